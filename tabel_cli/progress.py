@@ -1,0 +1,28 @@
+"""Progress reports, without any terminal code: the command line plugs its display in."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+Advance = Callable[[int], None]
+Display = Callable[[str, int | None, str], AbstractContextManager[Advance]]
+
+log = logging.getLogger("tabel")
+
+
+@contextmanager
+def _silent(task: str, total: int | None, unit: str) -> Iterator[Advance]:
+    yield lambda amount: None
+
+
+_display: Display = _silent
+
+
+def show_with(display: Display) -> None:
+    global _display
+    _display = display
+
+
+def track(task: str, total: int | None, unit: str) -> AbstractContextManager[Advance]:
+    """Open a task. The function that it yields takes the amount of work just finished."""
+    return _display(task, total, unit)
