@@ -1,0 +1,1 @@
+"""Tables and papers, and their readers."""
