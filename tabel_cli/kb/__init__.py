@@ -1,0 +1,1 @@
+"""Entities, their readers and the memory-mapped index."""

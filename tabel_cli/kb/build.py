@@ -1,0 +1,183 @@
+"""Build an index from KB files, in steps that survive an interruption."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from tabel_cli import text
+from tabel_cli.errors import TabelError
+from tabel_cli.kb import embedding
+from tabel_cli.kb.arrays import ArrayFolder
+from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE, SCHEMA
+from tabel_cli.kb.forms import MINOR_WORDS, TYPO_BYTES, Keys, form_keys, forms_of, spelling_hashes, typo_keys
+from tabel_cli.kb.index import ENTITIES, VECTOR_INDEX, Index, type_codes
+from tabel_cli.kb.postings import invert
+from tabel_cli.kb.readers import read_entities
+from tabel_cli.kb.vectors import write_vector_index
+from tabel_cli.kernels import Lists, flattened, frozen, hashes, starts_of, utf8
+from tabel_cli.progress import track
+from tabel_cli.workspace.settings import KBInput
+
+MAX_FACT_WORDS = 400
+_TYPE_WORDS = 3
+Facts = dict[str, Any]  # what a step adds to the index's manifest
+
+
+def steps(source: KBInput) -> dict[str, Callable[[Index], Facts]]:
+    """In order. Each gets the index as far as it is built."""
+    return {
+        "entities": lambda index: _store_entities(index, source),
+        "words": _store_words,
+        "postings": _store_postings,
+        "vectors": _store_vectors,
+    }
+
+
+def _complete(source: KBInput, attributes: dict[str, None]) -> Iterator[pl.DataFrame]:
+    """The readers' frames with all columns. `attributes` grows as new ones appear."""
+    for frame in read_entities(source):
+        attributes |= dict.fromkeys(name for name in frame.columns if name.startswith(ATTRIBUTE))
+        missing = [name for name in (*SCHEMA, *attributes) if name not in frame.columns]
+        frame = frame.with_columns(pl.lit(None, SCHEMA.get(name, pl.String)).alias(name) for name in missing)
+        values = pl.concat_list(list(attributes)) if attributes else pl.lit([], pl.List(pl.String))
+        frame = frame.cast(SCHEMA).with_columns(attributes=values).select(*SCHEMA, "attributes", PLACE)
+        frame = frame.with_columns(pl.col("id", "name").str.strip_chars().fill_null(""))
+        frame = frame.filter((pl.col("id") != "") | (pl.col("name") != ""))
+        for place in frame.filter(pl.col("id") == "")[PLACE].head(1):
+            raise TabelError(f"{place}: the id is empty; every entity needs one")
+        if source.types:
+            wanted = pl.element().str.to_lowercase().is_in([name.lower() for name in source.types])
+            frame = frame.filter(pl.col("types").list.eval(wanted).list.any())
+        yield frame
+
+
+def _store_entities(index: Index, source: KBInput) -> Facts:
+    attributes: dict[str, None] = {}
+    id_hashes, popularity = [], []
+    described = aliased = 0
+    schema = pl.DataFrame(schema={**SCHEMA, "attributes": pl.List(pl.String)}).to_arrow().schema
+    with (
+        (index.folder / ENTITIES).open("wb") as stream,
+        pa.ipc.new_file(stream, schema) as writer,
+        track("read entities", None, "entities") as advance,
+    ):
+        for frame in _complete(source, attributes):
+            writer.write_table(frame.drop(PLACE).rechunk().to_arrow())
+            id_hashes.append(hashes(frame["id"]))
+            popularity.append(frame["popularity"].fill_nan(None).fill_null(0).to_numpy())
+            described += int((frame["description"].str.len_bytes() > 0).sum())
+            aliased += int((frame["aliases"].list.len() > 0).sum())
+            advance(len(frame))
+    count = sum(map(len, id_hashes))
+    if not count:
+        filtered = f" of type {', '.join(source.types)}" if source.types else ""
+        raise TabelError(f"{', '.join(map(str, source.paths))}: the KB has no entities{filtered}")
+    ordered = np.sort(np.concatenate(id_hashes))
+    _refuse_repeats(source, ordered[1:][ordered[1:] == ordered[:-1]])
+    # How few entities are as popular: the same scale for link counts, page views or sales.
+    amounts = np.concatenate(popularity)
+    index.arrays.append("popularity.values", np.log(count / (count - np.searchsorted(np.sort(amounts), amounts))))
+    names = [name.removeprefix(ATTRIBUTE) for name in attributes]
+    return {"entities": count, "attributes": names, "described": described / count, "aliased": aliased / count}
+
+
+def _refuse_repeats(source: KBInput, suspects: np.ndarray) -> None:
+    """Only hashes were kept, so read the files again to name the places."""
+    places: dict[str, str] = {}
+    for frame in _complete(source, {}) if len(suspects) else []:
+        for entity_id, place in frame.filter(np.isin(hashes(frame["id"]), suspects)).select("id", PLACE).iter_rows():
+            if entity_id in places:
+                raise TabelError(f'{place}: id "{entity_id}" is also on {places[entity_id]}; ids must be unique')
+            places[entity_id] = place
+
+
+def _store_words(index: Index) -> Facts:
+    arrays = index.arrays
+    vocabulary = pl.DataFrame({"word": MINOR_WORDS}).with_row_index("number")
+
+    def numbered(lists: pl.Series) -> Lists:
+        nonlocal vocabulary
+        words = flattened(lists).to_frame("word")
+        new = words.unique(maintain_order=True).join(vocabulary, on="word", how="anti", maintain_order="left")
+        vocabulary = pl.concat([vocabulary, new.with_row_index("number", len(vocabulary))], rechunk=True)
+        numbers = words.join(vocabulary, on="word", how="left", maintain_order="left")["number"]
+        return Lists(starts_of(lists.list.len()), frozen(numbers.to_numpy(), np.int32))
+
+    type_words = pl.col("types").list.head(_TYPE_WORDS).list.join(" ").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
+    fact_text = pl.concat_str(
+        pl.col("attributes").list.join(" "),
+        "description",
+        type_words.str.replace_all(r"Q\d+", ""),
+        separator=" ",
+        ignore_nulls=True,
+    ).str.head(10 * MAX_FACT_WORDS)
+    with track("split words", len(index), "entities") as advance:
+        for entities in index.batches():
+            forms = forms_of(entities)
+            arrays.append_offsets("owned.starts", starts_of(np.bincount(forms["entity"], minlength=len(entities))))
+            arrays.append("forms.kinds", forms["kind"].to_numpy())
+            arrays.append("forms.hashes", spelling_hashes(forms["text"]))
+            arrays.append_lists("forms", numbered(forms["words"]))
+            spelt = utf8(flattened(forms["words"]))
+            arrays.append_offsets("forms.edges", spelt.starts)
+            arrays.append("forms.chars", spelt.items)
+            facts = text.split(entities.select(fact_text).to_series()).list.head(MAX_FACT_WORDS)
+            arrays.append_lists("facts", numbered(facts))
+            types = entities["types"].list.drop_nulls()
+            arrays.append_lists("types", Lists(starts_of(types.list.len()), type_codes(flattened(types))))
+            advance(len(entities))
+    _store_keys(arrays, "words", Keys.of(hashes(vocabulary["word"]), np.arange(len(vocabulary))))
+    spelt = utf8(vocabulary["word"])
+    arrays.append("words.edges", spelt.starts)
+    arrays.append("words.chars", spelt.items)
+    return {"words": len(vocabulary)}
+
+
+def _store_keys(arrays: ArrayFolder, name: str, keys: Keys) -> None:
+    arrays.append(f"{name}.hashes", keys.hashes)
+    arrays.append(f"{name}.items", keys.items)
+
+
+def _store_postings(index: Index) -> Facts:
+    arrays, count = index.arrays, index.manifest["words"]
+    postings, idf = invert(index.owned, index.kinds, index.forms, index.facts, count)
+    arrays.append_lists("postings", Lists(postings.starts, postings.items))
+    arrays.append("postings.values", postings.values)
+    arrays.append("idf.values", idf)
+    named = np.diff(postings.starts)[::2] > 0
+    del postings
+
+    keys = np.zeros((len(index.kinds), 3), np.uint64)
+    form_keys(index.forms, index.spellings, keys)
+    owners = np.repeat(np.arange(len(index), dtype=np.int32), np.diff(index.owned))
+    _store_keys(arrays, "names", Keys.of(keys[keys > 0], np.repeat(owners, (keys > 0).sum(axis=1))))
+
+    word = pl.col("word")
+    fit = word.str.len_bytes().is_between(TYPO_BYTES[0], TYPO_BYTES[-1]) & ~word.str.contains(r"^\p{N}")
+    words = index.words.to_frame().with_row_index().filter(pl.Series(named) & fit)
+    spelt = utf8(words["word"])
+    keys = np.zeros(len(spelt.items) + len(words), np.uint64)
+    typo_keys(spelt.starts, spelt.items, keys)
+    _store_keys(arrays, "typos", Keys.of(keys, np.repeat(words["index"].to_numpy(), spelt.lengths + 1)))
+    return {}
+
+
+def _store_vectors(index: Index) -> Facts:
+    for name in embedding.FILES:  # a copy, so that queries are embedded as the entities were, in any release
+        shutil.copyfile(embedding.SHIPPED / name, index.folder / name)
+    pieces = index.embedding.pieces(index.words)
+    holders = np.diff(index.postings.starts[::2])
+    index.arrays.append("rarity.values", index.rarity_of(holders, index.embedding.frequency(pieces)))
+    with track("embed", len(index), "entities") as advance:
+        for first in range(0, len(index), BATCH):
+            last = min(first + BATCH, len(index))
+            names = Lists(index.forms.starts, index.forms.items).take(index.owned[first:last])
+            index.arrays.append("name.vectors", index.embedding.embed(names, pieces))
+            index.arrays.append("fact.vectors", index.embedding.embed(index.facts.between(first, last), pieces))
+            advance(last - first)
+    write_vector_index(index.name_vectors, index.folder / VECTOR_INDEX)
+    return {}

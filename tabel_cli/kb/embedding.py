@@ -1,0 +1,76 @@
+"""Static embeddings: a text's vector is the sum of its word pieces' vectors."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+
+from tabel_cli.kernels import Array, Lists, frozen, kernel, spread, starts_of
+from tabel_cli.workspace.fingerprints import content_digest
+
+SHIPPED = Path(__file__).parent.parent / "shipped" / "embedding"
+FILES = ("pieces.safetensors", "pieces.txt")
+UNIT = 254  # the length of a stored vector; no entry of a unit vector comes near a half, so they fit int8
+_UNKNOWN = "[UNK]"
+
+
+class Embedding:
+    def __init__(self, folder: Path) -> None:
+        tensors = load_file(folder / FILES[0])
+        self._tokenizer = Tokenizer(WordPiece.from_file(str(folder / FILES[1]), unk_token=_UNKNOWN))
+        self._vectors = frozen(tensors["vectors"] * tensors["scales"][:, None], np.float32)
+        self._frequency = tensors["frequency"]
+        self.width: int = self._vectors.shape[1]
+
+    def pieces(self, words: pl.Series) -> Lists:
+        lengths: list[int] = []
+        ids: list[int] = []
+        for batch in words.to_frame().iter_slices(50_000):
+            for encoding in self._tokenizer.encode_batch_fast(batch.to_series().to_list(), add_special_tokens=False):
+                lengths.append(len(encoding))
+                ids += encoding.ids
+        pieces = Lists(starts_of(lengths), frozen(ids, np.int32))
+        return pieces.where(pieces.items != self._tokenizer.token_to_id(_UNKNOWN))
+
+    def frequency(self, pieces: Lists) -> Array:
+        """The share of English texts that hold each word. A word of several pieces is rare."""
+        return np.where(pieces.lengths == 1, pieces.reduce(np.maximum, self._frequency[pieces.items]), 0)
+
+    def embed(self, texts: Lists, pieces: Lists, limit: int = 64) -> Array:
+        """(texts, width) int8, from the first `limit` words of each. `pieces` has a list for each word number."""
+        out = np.zeros((len(texts.starts) - 1, self.width), np.int8)
+        spread(_embed, len(out), Lists(texts.starts, texts.items), pieces, self._vectors, limit, out)
+        return out
+
+
+_loaded: dict[str, Embedding] = {}
+
+
+def embedding_in(folder: Path) -> Embedding:
+    """Indexes of one release hold copies of the same files, which are loaded once."""
+    digest = content_digest([folder / name for name in FILES])
+    if digest not in _loaded:
+        _loaded[digest] = Embedding(folder)
+    return _loaded[digest]
+
+
+@kernel
+def _embed(first: int, last: int, texts: Lists, pieces: Lists, vectors: Array, limit: int, out: Array) -> None:
+    total = np.zeros(vectors.shape[1], np.float32)
+    for text in range(first, last):
+        for at in range(texts.starts[text], min(texts.starts[text + 1], texts.starts[text] + limit)):
+            word = texts.items[at]
+            for piece in range(pieces.starts[word], pieces.starts[word + 1]):
+                vector = vectors[pieces.items[piece]]
+                for axis in range(len(total)):
+                    total[axis] += vector[axis]
+        squares = 1e-12
+        for axis in range(len(total)):
+            squares += total[axis] * total[axis]
+        scale = UNIT / np.sqrt(squares)
+        for axis in range(len(total)):
+            out[text, axis] = max(-127.0, min(127.0, np.rint(total[axis] * scale)))
+            total[axis] = 0

@@ -1,0 +1,42 @@
+"""The frame of entities that every KB reader gives."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+BATCH = 100_000
+_TEXTS = pl.List(pl.String)
+SCHEMA = pl.Schema(
+    {
+        "id": pl.String,
+        "name": pl.String,
+        "aliases": _TEXTS,
+        "description": pl.String,
+        "types": _TEXTS,
+        "popularity": pl.Float64,
+        "full_name": pl.String,
+        "year": pl.Int32,  # in which a method or dataset was introduced
+        "keys": _TEXTS,  # other ids, by which gold labels may name the entity; never searched
+        "introduced_by": _TEXTS,  # paper keys
+        "used_by": _TEXTS,
+    }
+)
+ATTRIBUTE = "attribute:"  # the prefix of a reader's other columns, all of them text
+PLACE = "place"  # where each entity is in its file, for messages
+
+
+def frames_of(entities: Iterable[dict[str, Any]]) -> Iterator[pl.DataFrame]:
+    entities = iter(entities)
+    while batch := list(islice(entities, BATCH)):
+        names = dict.fromkeys(name for entity in batch for name in entity)
+        yield pl.DataFrame(batch, schema={name: SCHEMA.get(name, pl.String) for name in names})
+
+
+def text_of(value: Any) -> str | None:
+    return None if value is None else str(value)
+
+
+def texts_of(values: Any) -> list[str]:
+    return [str(value) for value in values or [] if value not in (None, "")]

@@ -1,0 +1,56 @@
+"""A Wikidata JSON dump, one entity per line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tabel_cli.errors import TabelError
+from tabel_cli.files import json_lines, reading_text, record_at
+from tabel_cli.kb.entities import PLACE, frames_of
+from tabel_cli.tables.table import title_key, wikidata_key
+from tabel_cli.workspace.settings import KBInput
+
+_WIKI_PAGES = {"Q4167410", "Q4167836", "Q11266439", "Q13406463"}  # disambiguation, category, template, list
+
+
+def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
+    records = (found for path in paths for found in json_lines(_lines(path, options.encoding), path))
+    return frames_of(filter(None, (_entity(place, record, options.language) for place, record in records)))
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    opened = False
+    with reading_text(path, encoding) as stream:
+        for line in map(str.strip, stream):
+            if line in ("[", "]"):
+                opened = line == "["
+            yield "" if line in ("[", "]") else line.removesuffix(",")
+    if opened:
+        raise TabelError(f"{path}: cut off, as its closing ] is missing; fetch it again")
+
+
+def _entity(place: str, record: Any, language: str) -> dict[str, Any] | None:
+    with record_at(place, "a Wikidata entity"):
+        # An empty map may be written as [].
+        labels, aliases, descriptions, claims, sites = (
+            record.get(key) or {} for key in ("labels", "aliases", "descriptions", "claims", "sitelinks")
+        )
+        label = labels.get(language) or labels.get("mul")
+        snaks = [claim["mainsnak"] for claim in claims.get("P31", []) if claim.get("rank") != "deprecated"]
+        values = [snak["datavalue"]["value"] for snak in snaks if snak["snaktype"] == "value"]
+        types = [value.get("id") or f"Q{value['numeric-id']}" for value in values]
+        if record["type"] != "item" or not label or _WIKI_PAGES.intersection(types):
+            return None
+        article = sites.get(f"{language}wiki")
+        return {
+            "id": str(record["id"]),
+            "name": str(label["value"]),
+            "aliases": [str(alias["value"]) for code in (language, "mul") for alias in aliases.get(code, [])],
+            "description": descriptions.get(language, {}).get("value"),
+            "types": types,
+            "popularity": len(sites),
+            "keys": [wikidata_key(record["id"]), *([title_key(article["title"])] if article else [])],
+            PLACE: place,
+        }
