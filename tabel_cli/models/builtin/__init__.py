@@ -1,0 +1,1 @@
+"""The shipped models: small networks over named features."""

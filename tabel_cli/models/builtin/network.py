@@ -1,0 +1,134 @@
+"""A small network that scores candidates. A softmax over a mention's candidates and NIL makes the probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tabel_cli.kernels import Array, Lists, starts_of
+from tabel_cli.progress import track
+
+_BLOCK = 512  # rows per product, always: BLAS rounds differently for other shapes
+_BATCH = 256  # mentions per step
+
+
+class Examples(NamedTuple):
+    features: Array  # (pairs, features)
+    right: Lists  # for each mention, whether each candidate is right
+    weights: Array  # by mention
+
+    @staticmethod
+    def joined(parts: Sequence["Examples"]) -> "Examples":
+        starts = starts_of(np.concatenate([part.right.lengths for part in parts]))
+        right = Lists(starts, np.concatenate([part.right.items for part in parts]))
+        features = np.concatenate([part.features for part in parts])
+        return Examples(features, right, np.concatenate([part.weights for part in parts]))
+
+
+def probabilities(logits: Array, lists: Lists) -> Array:
+    """NIL takes part in each softmax, with a logit of 0."""
+    owners = lists.owners
+    top = np.maximum(lists.reduce(np.maximum, logits), 0)
+    odds = np.exp(logits - top[owners])
+    return odds / (lists.reduce(np.add, odds) + np.exp(-top))[owners]
+
+
+@dataclass
+class Network:
+    features: list[str]
+    tensors: dict[str, Array]  # mean, scale, low, high, and weight<i> and bias<i> for each layer
+
+    @staticmethod
+    def untrained(features: list[str], sample: Array, hidden: Sequence[int], seed: int = 0) -> "Network":
+        random = np.random.default_rng(seed)
+        low, high = sample.min(axis=0).astype(np.float32), sample.max(axis=0).astype(np.float32)
+        sample = sample[:: len(sample) // 200_000 + 1].astype(np.float32)
+        scale = 1 / np.maximum(sample.std(axis=0), np.maximum((high - low) / 6, 1e-3))
+        tensors = {"mean": sample.mean(axis=0), "scale": scale, "low": low, "high": high}
+        for layer, (inputs, outputs) in enumerate(pairwise([len(features), *hidden, 1])):
+            tensors[f"weight{layer}"] = random.normal(0, inputs**-0.5, (inputs, outputs)).astype(np.float32)
+            tensors[f"bias{layer}"] = np.zeros(outputs, np.float32)
+        return Network(features, tensors)
+
+    @property
+    def depth(self) -> int:
+        return sum(name.startswith("weight") for name in self.tensors)
+
+    def _standardised(self, features: Array) -> Array:
+        """Values beyond those seen in training are cut, so that a strange KB cannot send the network astray."""
+        inputs = np.maximum(features, self.tensors["low"], dtype=np.float32)
+        np.minimum(inputs, self.tensors["high"], out=inputs)
+        inputs -= self.tensors["mean"]
+        inputs *= self.tensors["scale"]
+        return inputs
+
+    def _forward(self, inputs: Array) -> list[Array]:
+        layers = [inputs]
+        for layer in range(self.depth):
+            outputs = layers[-1] @ self.tensors[f"weight{layer}"]
+            outputs += self.tensors[f"bias{layer}"]
+            layers.append(np.maximum(outputs, 0, out=outputs) if layer + 1 < self.depth else outputs)
+        return layers
+
+    def _backward(self, layers: list[Array], slope: Array, *, to_inputs: bool = False) -> dict[str, Array]:
+        gradients = {}
+        for layer in reversed(range(self.depth)):
+            gradients[f"weight{layer}"], gradients[f"bias{layer}"] = layers[layer].T @ slope, slope.sum(axis=0)
+            if layer or to_inputs:
+                slope = np.dot(slope, self.tensors[f"weight{layer}"].T)
+            if layer:
+                slope *= layers[layer] > 0
+        return {"inputs": slope} if to_inputs else gradients
+
+    def logits(self, features: Array) -> Array:
+        logits = np.empty(len(features), np.float32)
+        for first in range(0, len(features), _BLOCK):
+            block = features[first : first + _BLOCK]
+            padded = block if len(block) == _BLOCK else np.resize(block, (_BLOCK, block.shape[1]))
+            logits[first : first + _BLOCK] = self._forward(self._standardised(padded))[-1][: len(block), 0]
+        return logits
+
+    def contributions(self, features: Array, steps: int = 32) -> Array:
+        """Each feature's part in the logit's distance from an average candidate's, by integrated gradients."""
+        inputs = self._standardised(features)
+        slopes, ones = np.zeros_like(inputs), np.ones((len(inputs), 1), np.float32)
+        for at in range(steps):
+            slopes += self._backward(self._forward(inputs * ((at + 0.5) / steps)), ones, to_inputs=True)["inputs"]
+        return inputs * slopes / steps
+
+    def fitted(
+        self, examples: Examples, epochs: int, rate: float = 0.003, dropout: float = 0.03, seed: int = 0
+    ) -> "Network":
+        """A copy trained by AdamW on the cross-entropy of the right candidates, or of NIL where none is right."""
+        random = np.random.default_rng(seed)
+        network = Network(self.features, {name: tensor.copy() for name, tensor in self.tensors.items()})
+        pairs = examples.right
+        mentions = np.flatnonzero(pairs.lengths)
+        batches = -(-len(mentions) // _BATCH)
+        moments = {name: np.zeros((2, *tensor.shape), np.float32) for name, tensor in self.tensors.items()}
+        noise = (random.random((1 << 14, len(self.features))) >= dropout).astype(np.float32)
+        step = 0
+        with track("fit", epochs, "epochs") as advance:
+            for _ in range(epochs):
+                for batch in np.array_split(random.permutation(mentions), batches) if batches else []:
+                    taken = pairs.places(batch)
+                    inputs = network._standardised(examples.features[taken.items])
+                    inputs *= noise[random.integers(len(noise), size=len(batch))[taken.owners]]
+                    layers = network._forward(inputs)
+                    found = probabilities(layers[-1][:, 0], taken)
+                    right = (found + 1e-20) * examples.right.items[taken.items]
+                    wanted = right / np.maximum(taken.reduce(np.add, right), 1e-30)[taken.owners]
+                    slope = (found - wanted) * examples.weights[batch][taken.owners] / len(batch)
+                    slope[np.abs(slope) < 1e-12] = 0  # subnormal numbers are slow
+                    step += 1
+                    now = rate * min(step / 50, 1) * (1 - step / (epochs * batches + 1))
+                    for name, gradient in network._backward(layers, slope[:, None].astype(np.float32)).items():
+                        mean, square = moments[name]
+                        mean += 0.1 * (gradient - mean)
+                        square += 0.01 * (gradient**2 + 1e-16 - square)
+                        network.tensors[name] *= 1 - 0.05 * now * name.startswith("weight")
+                        network.tensors[name] -= now * mean / np.sqrt(square / (1 - 0.99**step))
+                advance(1)
+        return network

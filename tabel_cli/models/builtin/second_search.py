@@ -1,0 +1,60 @@
+"""Search again for unsettled cells, guided by the kind and the name pattern of their column's likely links."""
+
+import numpy as np
+import polars as pl
+
+from tabel_cli.kb.embedding import UNIT
+from tabel_cli.kb.index import Index
+from tabel_cli.kernels import Lists, frozen, starts_of
+from tabel_cli.models.slots import Scored
+from tabel_cli.retrieval import bm25f
+from tabel_cli.retrieval.queries import Queries
+
+_SETTLED = 0.8
+_LIKELY = 0.25
+_PATTERN_SHARE = 0.3
+_FOUND = 4
+_WEIGHTS = bm25f.Weights(explained=0.7, header_likeness=1.0, pooled=40)
+
+
+def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
+    """`scored` is ranked. New candidates come with a score of 0."""
+    lists, columns = scored.candidates, len(queries.pages)
+    likely = (lists.ranks == 0) & (scored.scores > _LIKELY)
+    links = pl.DataFrame({"mention": lists.owners[likely], "entity": lists.items[likely]})
+    links = links.with_columns(column=queries.column[links["mention"]]).unique(
+        ["column", "entity"], keep="first", maintain_order=True
+    )
+    mention, entity, column = (links[name].to_numpy() for name in ("mention", "entity", "column"))
+    sizes = np.bincount(column, minlength=columns)
+
+    names = Lists(*index.forms[:2]).take(index.owned[entity])
+    own = Lists(*queries.mentions[:2]).take(mention)
+    rests = pl.DataFrame({"link": names.owners, "word": names.items}).unique()
+    rests = rests.join(pl.DataFrame({"link": own.owners, "word": own.items}), on=["link", "word"], how="anti")
+    counts = rests.with_columns(column=column[rests["link"]]).group_by("column", "word").len()
+    patterns = counts.filter(counts["len"] >= np.maximum(2, _PATTERN_SHARE * sizes[counts["column"]])).drop("len")
+    headers = pl.DataFrame({"column": queries.headers.owners.astype(np.int32), "word": queries.headers.items})
+    words = pl.concat([headers, patterns]).sort("column", "word")
+
+    by_column = Lists(starts_of(sizes), entity[np.argsort(column, kind="stable")])
+    kinds = by_column.reduce(np.add, index.entities.fact_vectors[by_column.items].astype(np.int32))
+    kinds = np.rint(UNIT * kinds / (np.linalg.norm(kinds, axis=1, keepdims=True) + 1e-9)).clip(-127, 127)
+    guided = queries._replace(
+        headers=Lists.grouped(words["column"], words["word"], columns),
+        header_vectors=frozen(kinds, np.int8),
+    )
+    has_pattern = np.bincount(patterns["column"], minlength=columns) > 0
+    is_plain = np.ones(len(lists.lengths), bool)  # in a column with a pattern, even a sure link is in doubt without it
+    is_plain[mention[rests["link"].to_numpy()]] = False
+    unsettled = lists.reduce(np.maximum, scored.scores) < _SETTLED
+    wanted = (unsettled | (is_plain & has_pattern[queries.column])) & (sizes[queries.column] >= 2)
+    found = bm25f.candidates(guided, index, _FOUND, wanted, _WEIGHTS)
+
+    old = pl.DataFrame({"mention": lists.owners, "entity": lists.items, "score": scored.scores})
+    new = pl.DataFrame(
+        {"mention": found.owners, "entity": found.items, "score": np.zeros(len(found.items), np.float32)}
+    )
+    both = pl.concat([old, new]).unique(["mention", "entity"], keep="first", maintain_order=True)
+    both = both.sort("mention", maintain_order=True)
+    return Scored(Lists.grouped(both["mention"], both["entity"], len(lists.lengths)), both["score"].to_numpy())

@@ -1,0 +1,92 @@
+"""Fit the built-in model for tables without a paper, from nothing or from where another stands."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tabel_cli.errors import TabelError
+from tabel_cli.kernels import Array, Lists
+from tabel_cli.models.builtin.cell_features import cell_features
+from tabel_cli.models.builtin.features import CELL_FEATURES, TABLE_FEATURES
+from tabel_cli.models.builtin.network import Examples, Network
+from tabel_cli.models.builtin.ranker import ROUNDS, Ranker, Round, in_chunks, score
+from tabel_cli.models.lessons import Lesson, best_threshold
+from tabel_cli.models.slots import Scored
+from tabel_cli.retrieval.queries import queries_of
+
+THRESHOLD = 0.4  # below a half, since a link at 0.45 is more often right than NIL is when rivals share the rest
+_SHAPES = {"cell": ((48, 24), 4), "first": ((96, 48), 6), "second": ((256, 64), 8)}  # hidden layers, and epochs
+_NEGATIVES = 24  # the first network sees this many of the top candidates, and a quarter of the others
+
+
+def _weights(lesson: Lesson) -> Array:
+    """A name that fills a column, or a column of a thousand names, is not a thousand lessons."""
+    mentions = lesson.shard.mentions.with_columns(labelled=lesson.labelled).with_columns(
+        weight=pl.col("labelled") / pl.len().over("table", "col", "mention").pow(0.7)
+    )
+    column = pl.col("weight").sum().over("table", "col")
+    return lesson.weight * mentions.select(pl.col("weight") * (30 / (30 + column)).sqrt()).to_series().to_numpy()
+
+
+def _examples(lesson: Lesson, candidates: Lists, features: Callable[[int, int], Array], thin: bool) -> Examples:
+    random = np.random.default_rng(len(candidates.items))
+    right, weights = lesson.is_right(candidates), _weights(lesson)
+    light = 0.3 * lesson.weight  # lighter mentions are sampled, and the chosen ones stand for the rest
+    chosen = random.random(len(weights)) * light < weights
+    kept = chosen[candidates.owners]
+    if thin:
+        kept &= right | (candidates.ranks < _NEGATIVES) | (random.random(len(kept)) < 0.25)
+    parts = {}
+
+    def work(first: int, last: int) -> None:
+        parts[first] = features(first, last)[kept[candidates.starts[first] : candidates.starts[last]]].astype(
+            np.float16
+        )
+
+    in_chunks(len(weights), work)
+    rows = np.concatenate([parts[first] for first in sorted(parts)])
+    return Examples(rows, Lists(candidates.starts, right).where(kept), np.maximum(weights, light).astype(np.float32))
+
+
+def fit(lessons: Sequence[Lesson], start: Ranker | None = None) -> Ranker:
+    lessons = [lesson for lesson in lessons if lesson.labelled.any()]
+    if not lessons:
+        raise TabelError("there is nothing to learn from: no mention has a label or a decision")
+    networks: dict[str, Network] = {}
+    scored: list[Scored] = []
+    for name in ("cell", *ROUNDS):
+        if name == "cell":
+            inputs = [_cell_inputs(lesson) for lesson in lessons]
+        else:
+            rounds = (Round(name, lesson.shard, lesson.index, one) for lesson, one in zip(lessons, scored, strict=True))
+            inputs = [(one.candidates, one.features) for one in rounds]
+        parts = [_examples(lesson, *one, name == "cell") for lesson, one in zip(lessons, inputs, strict=True)]
+        examples = Examples.joined(parts)
+        del parts
+        features, (hidden, epochs) = CELL_FEATURES if name == "cell" else TABLE_FEATURES, _SHAPES[name]
+        if start:
+            networks[name] = _adapted(start.networks[name], examples)
+        else:
+            networks[name] = Network.untrained(features, examples.features, hidden).fitted(examples, epochs)
+        scored = [score(networks[name], *one) for one in inputs]
+    results = [(one, lesson.answers, lesson.labelled) for lesson, one in zip(lessons, scored, strict=True)]
+    return Ranker(networks, best_threshold(results, start.threshold) if start else THRESHOLD)
+
+
+def _cell_inputs(lesson: Lesson) -> tuple[Lists, Callable[[int, int], Array]]:
+    candidates, queries = (
+        Lists.of(lesson.shard["retrieve"]["candidates"]),
+        lesson.shard.derive(queries_of, lesson.index),
+    )
+    return candidates, partial(cell_features, queries, lesson.index, candidates, width=len(CELL_FEATURES))
+
+
+def _adapted(network: Network, examples: Examples) -> Network:
+    """Small steps, and fewer of them for few labels, so that a handful of decisions cannot undo the rest."""
+    mentions = int((examples.right.lengths > 0).sum())
+    used = examples.features[:, [TABLE_FEATURES.index(name) for name in network.features]]
+    weights = examples.weights / examples.weights[examples.right.lengths > 0].mean() if mentions else examples.weights
+    epochs = int(np.clip(20_000 // max(mentions, 1), 4, 40))
+    return network.fitted(Examples(used, examples.right, weights), epochs, rate=0.0008)

@@ -1,0 +1,1 @@
+"""The encoder wrapper and the training loop that all transformer models share."""

@@ -1,0 +1,1 @@
+"""The shipped model for the tables of papers."""

@@ -1,0 +1,220 @@
+"""The features of each source for a mention: who cites it where, and how its title and author compare."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabel_cli import text
+from tabel_cli.kb.index import Index
+from tabel_cli.kernels import Array, Lists
+from tabel_cli.retrieval.sources import related
+from tabel_cli.retrieval.spotting import long_forms, spots_of
+from tabel_cli.tables import markup
+from tabel_cli.tables.article import Article, articles, mention_cells, paper_cells, source_lists
+from tabel_cli.tables.shard import Shard, is_searched
+
+_PHRASES = ("name", "head", "first", "rarest", "long", "caption", "abstract")
+_CITED = ("next", "near", "sentence")
+_TITLE = ("share", "starts", "holds", "initials", "long", "caption", "abstract", "author", "year")
+_OWN = ("we", "uses", "first_use", "cited_share")
+_OURS = re.compile(r"(?i)\b(our|ours|proposed|this (work|paper))\b")
+_WE = frozenset(["we", "our", "propose", "proposed", "introduce", "call", "named", "called"])
+_DATA = re.compile(r"(?i)data ?set|corpus|benchmark|challenge|database|treebank|suite|task")
+
+
+class _Bibliography:
+    """One paper's sources, with what can be worked out once for all its mentions."""
+
+    def __init__(self, article: Article) -> None:
+        self.article = article
+        self.place = {source: at for at, source in enumerate(article.sources)}
+        entries = [article.references[source] for source in article.sources]
+        fields = pl.Series([one[key] for key in ("title", "author", "abstract") for one in entries], dtype=pl.String)
+        words, count = text.split(fields).to_list(), len(entries)
+        self.titles, self.authors = words[:count], words[count : 2 * count]
+        self.abstracts = [set(one) for one in words[2 * count :]]
+        self.joined = ["".join(title) for title in self.titles]
+        self.initials = ["".join(word[0] for word in title) for title in self.titles]
+        self.years = [one["year"] for one in entries]
+        uses = np.zeros(count)
+        for _, source in (one for own in article.citations.values() for one in own):
+            uses[self.place.get(source, 0)] += source in self.place
+        self.fixed = np.column_stack(
+            [
+                np.arange(count) == 0,
+                uses,
+                [bool(_DATA.search(one["title"])) for one in entries],
+                list(map(len, self.titles)),
+            ]
+        )
+        self.cited_after = cache(self._cited_after)
+        self.title_share = cache(self._title_share)
+
+    def _cited_after(self, phrase: tuple[str, ...]) -> Array:
+        """(sources, 3): citations right after the phrase, weighed by nearness, and anywhere in its sentences."""
+        found = np.zeros((len(self.place), len(_CITED)))
+        for sentence, end in self.article.find(phrase):
+            passed = 0
+            for at, source in self.article.citations.get(sentence, ()):
+                gap = at - end - passed
+                passed += 2 * (at >= end)
+                if source in self.place:
+                    nearness = 1 / (1 + gap + passed / 4) if gap >= 0 else 0.3 / (1 + max(-gap - len(phrase) - 2, 0))
+                    found[self.place[source]] += (0 <= gap <= 1 and passed <= 4, nearness, 1)
+        return found
+
+    def _title_share(self, words: tuple[str, ...]) -> Array:
+        """How much of the words each title has, counting a word for less the more titles have it."""
+        holds = np.array([[word in title for word in words] for title in self.titles]).reshape(len(self.titles), -1)
+        weights = 1 / (1 + holds.sum(axis=0)) ** 0.5
+        return holds @ weights / (weights.sum() + 1e-6)
+
+    def features(self, cell: dict[str, Any], caption: Sequence[str], abstract: Sequence[str]) -> Array:
+        article, head, words = self.article, cell["head"], cell["words"]
+        long = cell["long_words"]
+        present = [word for word in words if word.isalpha() and len(word) > 2 and article.count(word)]
+        phrases = [
+            cell["name"],
+            head,
+            head[:1],
+            [min(present, key=article.count)] if present else [],
+            long,
+            caption,
+            abstract,
+        ]
+        cited = [self.cited_after(tuple(phrase)) for phrase in phrases]
+        joined = "".join(word for word in head if word.isalpha())
+        title = [
+            self.title_share(tuple(words)),
+            [len(joined) > 1 and one.startswith(joined) for one in self.joined],
+            [len(joined) > 2 and joined in one for one in self.joined],
+            [len(joined) * (len(joined) > 1 and joined[: max(len(joined) - 1, 3)] in one) for one in self.initials],
+            self.title_share(tuple(long)),
+            self.title_share(tuple(caption)),
+            [bool(head) and one.issuperset(head) for one in self.abstracts],
+            [bool(one) and one[-1] in words for one in self.authors],
+            [bool(one) and one in words for one in self.years],
+        ]
+        own = []
+        for phrase in phrases[1:4]:
+            places = article.find(phrase)
+            we = sum(not _WE.isdisjoint(article.words[s][max(end - len(phrase) - 8, 0) : end]) for s, end in places)
+            uses = len(places)
+            own += [
+                we / (uses + 1),
+                uses,
+                min((s for s, _ in places), default=999),
+                self.cited_after(tuple(phrase))[:, 0].sum() / (uses + 1),
+            ]
+        return np.column_stack([self.fixed, *cited, *title, np.tile(own, (len(self.place), 1))])
+
+
+_NAMES = [
+    *("is_own_paper", "text_times_cited", "title_of_data", "title_words"),
+    *(f"text_cited_{how}_{phrase}" for phrase in _PHRASES for how in _CITED),
+    *(f"title_{name}" for name in _TITLE),
+    *(f"text_{phrase}_{name}" for phrase in _PHRASES[1:4] for name in _OWN),
+]
+
+
+def _dataset_names(shard: Shard, index: Index | None) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
+    """The words of the dataset that each table's caption names, and of the one that each paper names most."""
+    if index is None:
+        return {}, {}
+    spots, papers = shard.derive(spots_of, index), shard.derive(articles)
+    named = spots.sentences.filter("is_dataset", "whole").with_columns(uses=pl.len().over("paper", "entity"))
+    phrases = {
+        (paper, entity): (uses, papers[paper].words[sentence][start : start + size])
+        for paper, entity, sentence, start, size, uses in named.reverse()
+        .select("paper", "entity", "sentence", "start", "size", "uses")
+        .iter_rows()
+    }
+    by_paper = {paper: words for (paper, _), (_, words) in sorted(phrases.items(), key=lambda item: item[1])}
+    paper_of = dict(shard.derive(paper_cells).select("table", "paper").unique().iter_rows())
+    in_captions = [
+        (phrases.get((paper_of.get(table), entity)), table)
+        for table, entity in spots.captions.filter("is_dataset", "whole").select("table", "entity").iter_rows()
+    ]
+    return {table: found[1] for found, table in sorted(one for one in in_captions if one[0])}, by_paper
+
+
+def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFrame]:
+    """Each mention's sources, and a row of features for each of them."""
+    grid, papers = shard.derive(paper_cells), shard.derive(articles)
+    place = ["table", "row", "col"]
+    longs = grid.select(place).with_columns(long_words=text.split(shard.derive(long_forms)))
+    mentions = shard.derive(mention_cells).join(longs, on=place, how="left", maintain_order="left")
+    searched = mentions.filter(is_searched(shard))
+    by_table, by_paper = _dataset_names(shard, index)
+    bibliographies = {paper: _Bibliography(papers[paper]) for paper in searched["paper"].unique()}
+    blocks = [np.zeros((0, len(_NAMES)))]
+    for cell in searched.iter_rows(named=True):
+        names = (
+            (by_table.get(cell["table"], []), by_paper.get(cell["paper"], []))
+            if cell["family"] == "dataset"
+            else ([], [])
+        )
+        blocks.append(bibliographies[cell["paper"]].features(cell, *names))
+    lists = source_lists(shard, is_searched(shard))
+    pairs = mentions.select("number", "paper", *place, "family", "rev_row", "content", key=pl.col("head").list.first())[
+        lists.owners
+    ]
+    pairs = pairs.with_columns(source=lists.items).hstack(pl.DataFrame(np.vstack(blocks), _NAMES, orient="row"))
+
+    citing = (
+        grid.with_columns(key=pl.col("head").list.first())
+        .explode("cited", empty_as_null=False)
+        .rename({"cited": "source"})
+    )
+    captions = shard.tables.select(source=markup.cited(pl.col("caption")), table=pl.int_range(pl.len(), dtype=pl.Int32))
+    counts = {
+        "cited_by_same_name": (citing, ["paper", "content"]),
+        "cited_by_same_start": (citing, ["paper", "key"]),
+        "row_cites": (citing, ["table", "row"]),
+        "column_cites": (citing, ["table", "col"]),
+        "text_caption_cites": (captions.explode("source", empty_as_null=False), ["table"]),
+    }
+    if index is not None:
+        spots, introduced = shard.derive(spots_of, index), shard.derive(related, index).filter("introduces")
+        papers_of = grid.select("table", "paper").unique()
+        for name, found, keys in (
+            ("kb_cell", spots.cells, place),
+            ("kb_long", spots.long_forms, place),
+            ("kb_caption", spots.captions.filter("is_dataset"), ["table"]),
+        ):
+            counts[name] = found.join(papers_of, on="table").join(introduced, on=["paper", "entity"]), keys
+        counts["kb_text"] = (
+            spots.sentences.filter("is_dataset", "whole").join(introduced, on=["paper", "entity"]),
+            ["paper"],
+        )
+    for name, (frame, keys) in counts.items():
+        pairs = pairs.join(
+            frame.group_by(*keys, "source").len(name), on=[*keys, "source"], how="left", maintain_order="left"
+        )
+    counted = [*dict.fromkeys([*counts, "kb_cell", "kb_long", "kb_caption", "kb_text"])]
+    pairs = pairs.with_columns(
+        pl.col(name).fill_null(0) if name in counts else pl.lit(0).alias(name) for name in counted
+    )
+    contested = [
+        name
+        for name in (*_NAMES, *counted)
+        if "cited_ne" in name
+        or name.startswith(("kb_", "cited_by"))
+        or name in ("title_share", "title_caption", "title_author")
+    ]
+    return lists, pairs.select(
+        *_NAMES,
+        *counted,
+        *((pl.col(name).max().over("number") - pl.col(name)).alias(f"{name}_behind") for name in contested),
+        is_dataset=pl.col("family") == "dataset",
+        is_ours=pl.col("content").str.contains(_OURS.pattern),
+        is_change=pl.col("content").str.contains(r"^\s*[-+–]|(?i)\b(w/o?|with|without|no|baseline)\b"),
+        position_rev_row="rev_row",
+        position_depth=pl.col("row") / (pl.col("row") + pl.col("rev_row") + 1),
+        column_citations=pl.col("column_cites").sum().over("number"),
+        references=pl.len().over("number"),
+    )

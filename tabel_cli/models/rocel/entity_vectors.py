@@ -1,0 +1,170 @@
+"""Frozen entity vectors: from a file, or from a transformer and cached beside the index."""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from tabel_cli.errors import TabelError
+from tabel_cli.files import atomic
+from tabel_cli.kb.index import Index
+from tabel_cli.kb.vectors import VectorIndex, write_vector_index
+from tabel_cli.kernels import Array
+from tabel_cli.models.neural.encoder import Encoder, choose_device
+from tabel_cli.models.options import Training
+from tabel_cli.progress import track
+from tabel_cli.workspace.fingerprints import fingerprint
+from tabel_cli.workspace.locks import locked
+
+SHARD_ENTITIES = 20_000
+_TITLE_END = 2  # BLINK's [unused2]
+
+
+class EntityVectors:
+    """Slices like an array of (entities, width), and encodes what it is asked for and does not have."""
+
+    def __init__(self, index: Index, options: Training, device: str = "auto") -> None:
+        self._index, self._options, self._device = index, options, device
+        self._given = _read(options.entity_vectors, index) if options.entity_vectors else None
+        self._parts: dict[str, Array] = {}
+        self._part = np.full(len(index), -1, np.int32)
+        self._row = np.zeros(len(index), np.int32)
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        encoder = Encoder(self._options.entity_encoder or "", self._options.entity_pooling)  # type: ignore[arg-type]
+        return encoder.to(choose_device(self._device))
+
+    @cached_property
+    def identity(self) -> str:
+        """Of the space that the vectors are in. Those from a file belong to one KB."""
+        if self._given is not None:
+            sample = np.ascontiguousarray(self._given[:: len(self._given) // 1000 + 1], np.float32)
+            return fingerprint(self._index.digest, hashlib.sha256(sample.data).hexdigest())
+        weights = hashlib.sha256()
+        for name, tensor in sorted(self.encoder.state_dict().items()):
+            if "pooler" not in name:  # unused, and random where the checkpoint has none
+                weights.update(tensor.flatten()[:4096].cpu().numpy().tobytes())
+        return fingerprint(weights.hexdigest(), self._options.entity_pooling, self._options.entity_tokens)
+
+    def check(self, identity: str, model: Path) -> None:
+        if identity != self.identity and self._given is not None:
+            raise TabelError(
+                f"{model} was made with the vectors in {self._options.entity_vectors} for one KB, and this KB or that file "
+                "is another; use the same KB, or train again"
+            )
+        if identity != self.identity:
+            raise TabelError(
+                f'{model} was made with other weights than the entity encoder "{self._options.entity_encoder}" now has; train again'
+            )
+
+    @cached_property
+    def folder(self) -> Path:
+        cache = Path(os.environ.get("TABEL_VECTOR_CACHE") or self._index.folder.parent / "vectors")
+        return cache / fingerprint(self._index.digest, self.identity)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.encoder.width if self._given is None else self._given.shape[1]
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __getitem__(self, which: Array | slice) -> Array:
+        if self._given is not None:
+            return np.asarray(self._given[which], np.float32)
+        numbers = np.arange(len(self))[which] if isinstance(which, slice) else which
+        self.ensure(numbers)
+        vectors, parts, files = (
+            np.empty((len(numbers), self.shape[1]), np.float32),
+            self._part[numbers],
+            list(self._parts.values()),
+        )
+        for part in np.unique(parts):
+            vectors[parts == part] = files[part]["vector"][self._row[numbers[parts == part]]]
+        return vectors
+
+    def missing(self, numbers: Array) -> Array:
+        """Those not yet cached, by this or any other process."""
+        if self._given is not None:
+            return numbers[:0]
+        for path in sorted(self.folder.glob("*.npy")) if (self._part[numbers] < 0).any() else ():
+            if path.name not in self._parts:
+                try:
+                    part = np.load(path, mmap_mode="r")
+                except (ValueError, EOFError):
+                    continue  # cut off, so its entities are encoded again
+                self._part[part["number"]], self._row[part["number"]] = len(self._parts), np.arange(len(part))
+                self._parts[path.name] = part
+        return np.unique(numbers[self._part[numbers] < 0])
+
+    def ensure(self, numbers: Array) -> None:
+        missing = self.missing(numbers)
+        if not len(missing):
+            return
+        with track("encode entities", len(missing), "entities") as advance:
+            for first in range(0, len(missing), SHARD_ENTITIES):
+                planned = missing[first : first + SHARD_ENTITIES]
+                if len(chunk := self.missing(planned)):
+                    part = np.empty(len(chunk), [("number", "<i4"), ("vector", "<f2", self.shape[1:])])
+                    part["number"], part["vector"] = chunk, self._encode(chunk)
+                    with (
+                        atomic(self.folder / f"{fingerprint(chunk.tolist())}.npy") as partial,
+                        partial.open("wb") as stream,
+                    ):
+                        np.save(stream, part)
+                advance(len(planned))
+        self.missing(numbers)
+
+    def _encode(self, numbers: Array) -> Array:
+        """BLINK's input: the title, a marker and the description."""
+        encoder, texts = self.encoder, self._index.take(numbers, ["name", "description"]).fill_null("")
+        ids, marker = encoder.tokenize([*texts["name"], *texts["description"]]), encoder.marker(_TITLE_END)
+        limit = min(self._options.entity_tokens, encoder.max_tokens)
+        return self.scaled(
+            encoder.encode(
+                [encoder.wrap([*ids[name], marker, *ids[text]], limit) for name, text in texts.iter_rows()]
+            ).numpy()
+        )
+
+    def scaled(self, vectors: Array) -> Array:
+        """Mean-pooled vectors are made for cosines, so they all get one length. BLINK's [CLS] vectors stay as they are."""
+        if self._options.entity_pooling == "cls":
+            return vectors
+        return 4 * vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+
+    @property
+    def shard_count(self) -> int:
+        return -(-len(self) // SHARD_ENTITIES)
+
+    def shard(self, number: int) -> Array:
+        return np.arange(number * SHARD_ENTITIES, min((number + 1) * SHARD_ENTITIES, len(self)))
+
+    @cached_property
+    def searchable(self) -> VectorIndex:
+        """Over the whole KB."""
+        path = self.folder / "all.faiss"
+        with locked(self.folder / "all.lock", "waiting for another run to index the entity vectors", wait=True):
+            if not path.exists():
+                self.ensure(np.arange(len(self)))
+                write_vector_index(self, path)
+        return VectorIndex(self, path)
+
+
+def _read(path: Path, index: Index) -> Any:
+    try:
+        arrays = [np.load(path, mmap_mode="r")] if path.suffix == ".npy" else list(load_file(path).values())
+    except (OSError, ValueError, TypeError, EOFError, SafetensorError) as error:
+        raise TabelError(f"{path}: cannot be read as .npy or safetensors ({error})") from error
+    if len(arrays) != 1 or arrays[0].ndim != 2:
+        raise TabelError(f"{path}: must hold one matrix, with a row for each entity")
+    if len(arrays[0]) != len(index):
+        raise TabelError(
+            f"{path} has {len(arrays[0]):,} vectors and the KB {len(index):,} entities, so they do not belong together"
+        )
+    return arrays[0]
