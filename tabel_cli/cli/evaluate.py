@@ -1,0 +1,98 @@
+"""`tabel evaluate`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from tabel_cli.cli import options as shared
+from tabel_cli.errors import TabelError
+
+app = typer.Typer()
+
+
+@shared.command(app, "evaluate", execution=shared.execution_options)
+def evaluate(
+    execution: Any,
+    as_json: shared.Json = False,
+    stage: Annotated[
+        str, Option(help="The stage whose answers count: link-rows-cols or disambiguate.")
+    ] = "link-rows-cols",
+    fold: Annotated[
+        str | None, Option(help='Papers: train on the other topics and test on this one, or on "all".')
+    ] = None,
+    model: Annotated[list[Path] | None, Option(help="With --fold: a model trained without it. Repeatable.")] = None,
+    gold_types: Annotated[bool, Option("--gold-types", help="With --fold: use the gold cell types.")] = False,
+    gold_candidates: Annotated[
+        bool, Option("--gold-candidates", help="With --fold: add the gold entity to the candidates.")
+    ] = False,
+    without: Annotated[
+        list[str] | None, Option(help="With --fold: train without position, row, column, text or source. Repeatable.")
+    ] = None,
+    plot: Annotated[Path | None, Option(help="Papers: draw the threshold sweep, as .png, .svg or .pdf.")] = None,
+    kb: shared.KB = None,
+    workspace: shared.Workspace = shared.WORKSPACE,
+) -> None:
+    """Score the links against the tables' gold labels."""
+    from tabel_cli.api import evaluation
+    from tabel_cli.api.exports import check_output
+    from tabel_cli.api.runs import Changes, running
+    from tabel_cli.cli.terminal import print_json
+
+    if stage not in ("link-rows-cols", "disambiguate"):
+        raise TabelError("--stage takes link-rows-cols or disambiguate")
+    if not fold and (model or gold_types or gold_candidates or without):
+        raise TabelError("--model, --gold-types, --gold-candidates and --without need --fold")
+    if execution.shard:
+        raise TabelError("evaluate needs every shard; run it without --shard")
+    if plot:
+        check_output(plot, [], endings=(".png", ".svg", ".pdf"))
+    changes = Changes(kb=shared.kb_input(kb), needs_kb=True)
+    with running(workspace, "ingest" if fold else stage, changes, execution) as pipeline:
+        if fold:
+            from tabel_cli.api.folds import Experiment, evaluate_folds
+
+            experiment = Experiment(stage, tuple(model or ()), gold_types, gold_candidates, tuple(without or ()))
+            metrics = evaluate_folds(pipeline, fold, experiment)
+        else:
+            metrics = evaluation.evaluate(pipeline, stage)
+    if plot:
+        from tabel_cli.evaluation.plots import plot_sweep
+
+        plot_sweep(metrics, plot)
+    (print_json if as_json else _print)(metrics)
+
+
+def _leaves(metrics: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in metrics.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{name} ".replace("recall_at ", "recall@"))
+        else:
+            yield prefix + name, value
+
+
+def _print(metrics: dict[str, Any]) -> None:
+    from tabel_cli.cli.terminal import print_table
+
+    tables = ("types", "backends", "folds", "sweep")
+    print_table(
+        "", ["metric", "value"], _leaves({name: value for name, value in metrics.items() if name not in tables})
+    )
+    for name in filter(metrics.get, tables):
+        rows = metrics[name] | ({"pooled": metrics} if name == "folds" else {})
+        if name == "folds":
+            columns = [
+                "cells",
+                "typing_micro_f1",
+                "source_accuracy",
+                "inkb_accuracy",
+                "outkb_f1",
+                "inkb_hit_at_1",
+                "overall_accuracy",
+            ]
+        else:
+            columns = list(next(iter(rows.values())))
+        label = {"types": "cell type", "backends": "recall@K", "folds": "fold", "sweep": "threshold"}[name]
+        print_table("", [label, *columns], ([key, *(row[column] for column in columns)] for key, row in rows.items()))

@@ -1,0 +1,119 @@
+"""Options that several commands share, alone or in groups."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+if TYPE_CHECKING:
+    from tabel_cli.workspace.executors import Execution
+
+WORKSPACE = Path("tabel-work")
+Workspace = Annotated[
+    Path, Option("--workspace", "-w", envvar="TABEL_WORKSPACE", help="The folder for shards and settings.")
+]
+Tables = Annotated[list[Path], typer.Argument(help="Files or folders of tables or papers.", show_default=False)]
+KB = Annotated[list[Path] | None, Option("--kb", help="A KB file, a folder of them or a built index. Repeatable.")]
+K = Annotated[int | None, Option("--k", help="Candidates for each mention.  [default: 50]")]
+Backend = Annotated[
+    str | None, Option(help="bm25f, dense, sources, context or elasticsearch, joined by + to take turns; or default.")
+]
+Model = Annotated[str | None, Option(help='A folder from `tabel train`, or "builtin".')]
+Models = Annotated[list[str] | None, Option("--model", help='A folder from `tabel train`, or "builtin". Repeatable.')]
+Threshold = Annotated[float | None, Option(help="The least score that links.  [default: the model's own]")]
+Decisions = Annotated[list[Path] | None, Option(help="A file of your own answers, kept for later runs. Repeatable.")]
+Layout = Annotated[
+    str | None,
+    Option(
+        help="links, table (yours, with links added), candidates or semtab.  [default: table for .xlsx, else links]"
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Encoding = Annotated[str, Option(help="The text encoding, such as cp1252.")]
+Separator = Annotated[str | None, Option(help='The CSV separator, "tab" or "none".  [default: worked out]')]
+HeaderRow = Annotated[
+    int | None, Option(min=0, help="The header's line, from 1; 0 for no header.  [default: worked out]")
+]
+
+
+def command(
+    app: typer.Typer, name: str, **groups: Callable[..., Any]
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a command. Each group's options replace the parameter of its name, which gets the group's result."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        members = {group: inspect.signature(make).parameters for group, make in groups.items()}
+        own = [one for one in inspect.signature(function).parameters.values() if one.name not in groups]
+
+        @wraps(function)
+        def run(**values: Any) -> None:
+            from tabel_cli.cli.terminal import attached
+
+            with attached():
+                made = {
+                    group: groups[group](**{key: values.pop(key) for key in keys}) for group, keys in members.items()
+                }
+                function(**values, **made)
+
+        parameters = [*own, *(one for keys in members.values() for one in keys.values())]
+        run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return app.command(name)(run)
+
+    return register
+
+
+def table_options(
+    column: Annotated[
+        list[str] | None, Option(help="A column to link, by header or number from 0. Repeatable.")
+    ] = None,
+    format: Annotated[str | None, Option(help="The tables' format.  [default: recognised]")] = None,
+    encoding: Encoding = "utf-8",
+    separator: Separator = None,
+    header_row: HeaderRow = None,
+    targets: Annotated[Path | None, Option(help="A SemTab targets file: the cells to link.")] = None,
+    gold: Annotated[Path | None, Option(help="A file of right answers, for `evaluate` and `train`.")] = None,
+    shard_size: Annotated[int, Option(help="The most tables in a shard.")] = 1000,
+) -> dict[str, Any]:
+    reading = {"format": format, "encoding": encoding, "separator": separator, "header_row": header_row}
+    return reading | {"columns": tuple(column or ()), "targets": targets, "gold": gold, "shard_size": shard_size}
+
+
+def kb_options(
+    id_column: Annotated[str | None, Option(help='The KB\'s id column.  [default: "id"]')] = None,
+    name_column: Annotated[str | None, Option(help='The KB\'s name column.  [default: "name"]')] = None,
+    alias_column: Annotated[list[str] | None, Option(help="A KB column of other names. Repeatable.")] = None,
+    language: Annotated[str, Option(help="The language to take from Wikidata or triples.")] = "en",
+    type: Annotated[list[str] | None, Option(help="Keep only entities of this type. Repeatable.")] = None,
+) -> dict[str, Any]:
+    columns = {"id_column": id_column, "name_column": name_column, "alias_columns": tuple(alias_column or ())}
+    return columns | {"language": language, "types": tuple(type or ())}
+
+
+def execution_options(
+    workers: Annotated[int, Option(help="Local processes, which share the cores.")] = 1,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Do only part I of N, counted from 0.")] = None,
+    device: Annotated[str, Option(help="For transformer models: auto, cpu or cuda.")] = "auto",
+    executor: Annotated[str, Option(help="local or slurm.")] = "local",
+    partition: Annotated[str | None, Option(help="Slurm: the partition.")] = None,
+    account: Annotated[str | None, Option(help="Slurm: the account.")] = None,
+    cpus: Annotated[int, Option(help="Slurm: cores for each task.")] = 2,
+    gpus: Annotated[int, Option(help="Slurm: GPUs for each task.")] = 0,
+    memory_gb: Annotated[float | None, Option(help="Slurm: memory for each task.")] = None,
+    minutes: Annotated[int, Option(help="Slurm: the time limit of each task.")] = 120,
+    parallelism: Annotated[int, Option(help="Slurm: the most tasks running at once.")] = 64,
+) -> "Execution":
+    given = dict(locals())
+    from tabel_cli.workspace.executors import Execution
+
+    return Execution(**given)
+
+
+def kb_input(paths: list[Path] | None) -> Any:
+    from tabel_cli.workspace.settings import KBInput
+
+    return KBInput(tuple(paths)) if paths else None

@@ -1,0 +1,101 @@
+"""`tabel index`, and a command for each stage."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from tabel_cli.cli import options as shared
+
+app = typer.Typer()
+
+
+@shared.command(app, "index", entities=shared.kb_options, execution=shared.execution_options)
+def index(
+    files: Annotated[list[Path], typer.Argument(help="KB files, or folders of them.", show_default=False)],
+    entities: dict[str, Any],
+    execution: Any,
+    out: Annotated[Path | None, Option("--out", "-o", help="The index folder.  [default: in the workspace]")] = None,
+    format: Annotated[str | None, Option(help="The KB's format.  [default: recognised]")] = None,
+    encoding: shared.Encoding = "utf-8",
+    separator: shared.Separator = None,
+    header_row: shared.HeaderRow = None,
+    workspace: shared.Workspace = shared.WORKSPACE,
+) -> None:
+    """Build a reusable index of a KB, and make it the workspace's KB."""
+    from tabel_cli.api.runs import build_index
+    from tabel_cli.workspace.settings import KBInput
+
+    source = KBInput(tuple(files), format, encoding, separator, header_row, **entities)
+    built = build_index(workspace, source, out, execution)
+    print(f"{built.folder.parent}: {len(built):,} entities")
+
+
+def _run(
+    stage: str, workspace: Path, execution: Any, kb: list[Path] | None, model: str | None = None, **given: Any
+) -> None:
+    from tabel_cli.api.runs import Changes, running
+
+    changes = Changes(kb=shared.kb_input(kb), models=[model] if model else [], model_stages=[stage], **given)
+    with running(workspace, stage, changes, execution) as pipeline:
+        done = execution.share(pipeline.numbers)
+        tables = sum(pipeline.shards[number].tables for number in done)
+        print(f"{stage}: {tables:,} table(s) in {len(done):,} shard(s) are current, in {workspace / stage}")
+
+
+@shared.command(app, "ingest", reading=shared.table_options, execution=shared.execution_options)
+def ingest(
+    tables: shared.Tables,
+    reading: dict[str, Any],
+    execution: Any,
+    kb: shared.KB = None,
+    workspace: shared.Workspace = shared.WORKSPACE,
+) -> None:
+    """Read tables or papers into the workspace, in place of its earlier ones."""
+    from tabel_cli.workspace.settings import TableInput
+
+    _run("ingest", workspace, execution, kb, tables=TableInput(tuple(tables), **reading))
+
+
+def _plain_stage(stage: str, summary: str) -> None:
+    def run(
+        execution: Any, model: shared.Model = None, kb: shared.KB = None, workspace: shared.Workspace = shared.WORKSPACE
+    ) -> None:
+        _run(stage, workspace, execution, kb, model)
+
+    run.__doc__ = summary
+    shared.command(app, stage, execution=shared.execution_options)(run)
+
+
+_plain_stage("classify-cells", "Find the cells that are mentions, and their types.")
+_plain_stage("match-sources", "Find the reference that introduced each mention of a paper.")
+
+
+@shared.command(app, "retrieve", execution=shared.execution_options)
+def retrieve(
+    execution: Any,
+    k: shared.K = None,
+    backend: shared.Backend = None,
+    model: shared.Model = None,
+    kb: shared.KB = None,
+    workspace: shared.Workspace = shared.WORKSPACE,
+) -> None:
+    """Find each mention's candidates. A model replaces the embeddings of `dense`."""
+    _run("retrieve", workspace, execution, kb, model, k=k, backend=backend)
+
+
+_plain_stage("disambiguate", "Score each candidate for its cell alone.")
+
+
+@shared.command(app, "link-rows-cols", execution=shared.execution_options)
+def link_rows_cols(
+    execution: Any,
+    model: shared.Model = None,
+    threshold: shared.Threshold = None,
+    decisions: shared.Decisions = None,
+    kb: shared.KB = None,
+    workspace: shared.Workspace = shared.WORKSPACE,
+) -> None:
+    """Choose each link in the light of its row and column."""
+    _run("link-rows-cols", workspace, execution, kb, model, threshold=threshold, decisions=decisions or ())

@@ -1,0 +1,1 @@
+"""Metrics of predictions against gold labels."""

@@ -1,0 +1,1 @@
+"""One module per stage: a shard's frames in, a frame out."""

@@ -1,0 +1,68 @@
+"""Which cells are mentions, and of what type?"""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from tabel_cli.kb.index import Index
+from tabel_cli.models.slots import CellClassifier
+from tabel_cli.tables import markup, values
+from tabel_cli.tables.shard import Shard, cells
+from tabel_cli.tables.sheets.sheet import plain_header
+from tabel_cli.tables.table import CELL_TYPES, ENTITY, FAMILIES
+
+_PLACE = ["table", "row", "col"]
+_WORTH_A_SEARCH = 0.003  # a cell at least this likely to be a method or dataset gets candidates
+
+
+def classify_paper_cells(shard: Shard, index: Index | None, model: CellClassifier) -> pl.DataFrame:
+    """Each cell that is or may be a method, a dataset or a metric. `family` is the KB type to search, if any."""
+    typed = model.classify(shard, index)
+    likeliest = pl.concat_list(CELL_TYPES).list.arg_max().replace_strict(dict(enumerate(CELL_TYPES)))
+    method, dataset = pl.col("method"), pl.col("dataset") + pl.col("dataset&metric")
+    likelier = pl.when(method >= dataset).then(pl.lit("method")).otherwise(pl.lit("dataset"))
+    doubtful = pl.when(method + dataset >= _WORTH_A_SEARCH).then(likelier)
+    return (
+        typed.with_columns(cell_type=likeliest.cast(pl.String))
+        .with_columns(family=pl.coalesce(pl.col("cell_type").replace_strict(FAMILIES, default=None), doubtful))
+        .filter((pl.col("cell_type") != "other") | pl.col("family").is_not_null())
+        .join(shard.derive(cells), on=_PLACE)
+        .with_columns(mention=markup.readable(pl.col("text")))
+        .sort(_PLACE)
+    )
+
+
+def classify_cells(shard: Shard, attributes: Sequence[str]) -> pl.DataFrame:
+    """The marked mentions, the cells of the named columns, or else the names in the columns that hold names."""
+    tables = shard.tables.with_row_index("table").cast({"table": pl.Int32})
+    options = {"empty_as_null": False, "keep_nulls": False}
+    marked = tables.select("table", "table_id", "columns", "marked").explode("marked", **options).unnest("marked")  # type: ignore[arg-type]
+    filled = shard.derive(cells).filter(pl.col("text").str.strip_chars() != "")
+    unmarked = filled.join(tables.filter(pl.col("marked").is_null()).select("table", "columns"), on="table")
+    is_named = pl.col("columns").list.contains(pl.col("col"))
+    found = [
+        marked.filter(is_named.fill_null(True)),
+        unmarked.filter(is_named),
+        _names(unmarked.filter(pl.col("columns").is_null()), tables, attributes),
+    ]
+    mentions = pl.concat(frame.select("table_id", *_PLACE, mention="text") for frame in found)
+    return mentions.with_columns(cell_type=pl.lit(ENTITY), family=pl.lit(None, pl.String)).sort(_PLACE)
+
+
+def _names(filled: pl.DataFrame, tables: pl.DataFrame, attributes: Sequence[str]) -> pl.DataFrame:
+    text = pl.col("text")
+    filled = filled.filter(text.str.contains(r"[\p{L}\p{N}]"))
+    columns = (
+        filled.with_columns(is_name=values.could_be_name(text) & ~values.is_prose(text))
+        .group_by("table", "col")
+        .agg(pl.col("is_name").mean())
+        .filter(pl.col("is_name") >= 0.5)
+        .join(tables.select("table", "headers"), on="table")
+    )
+    # A column that the KB has too, such as `city` or `description`, is evidence about the row and no mention.
+    headers = columns.select(pl.col("headers").list.get("col", null_on_oob=True).fill_null("")).to_series()
+    evidence = set(map(plain_header, [*attributes, "description", "notes", "note", "comments", "comment"]))
+    is_evidence = pl.Series([plain_header(header) in evidence for header in headers], dtype=pl.Boolean)
+    columns = columns.with_columns(is_evidence=is_evidence)
+    columns = columns.filter(~pl.col("is_evidence") | pl.col("is_evidence").all().over("table"))
+    return filled.join(columns, on=["table", "col"], how="semi")

@@ -1,0 +1,42 @@
+"""Read the inputs, and pack whole tables and papers into shards."""
+
+from collections.abc import Iterable, Iterator
+
+from tabel_cli.errors import TabelError
+from tabel_cli.tables.readers import read_documents
+from tabel_cli.tables.readers.marks import with_marks
+from tabel_cli.tables.table import Paper, Table
+from tabel_cli.workspace.settings import TableInput
+
+SHARD_CELLS = 100_000  # a shard closes here even if it has room for more tables
+
+
+def ingest(options: TableInput) -> Iterator[list[Table | Paper]]:
+    return _packed(with_marks(read_documents(options), options), options.shard_size)
+
+
+def _packed(documents: Iterable[Table | Paper], shard_size: int) -> Iterator[list[Table | Paper]]:
+    places: dict[str, str] = {}
+    shard: list[Table | Paper] = []
+    tables = cells = 0
+    for document in documents:
+        own = document.tables if isinstance(document, Paper) else [document]
+        for table in own:
+            if not table.first_row and table.id in places:
+                raise TabelError(
+                    f'{table.place}: table id "{table.id}" is also at {places[table.id]}; ids must be unique'
+                )
+            places[table.id] = table.place
+        if not own:
+            continue
+        if shard and (type(document) is not type(shard[0]) or own[0].first_row):
+            yield shard
+            shard, tables, cells = [], 0, 0
+        shard.append(document)
+        tables += len(own)
+        cells += sum(len(row) for table in own for row in table.rows)
+        if tables >= shard_size or cells >= SHARD_CELLS:
+            yield shard
+            shard, tables, cells = [], 0, 0
+    if shard:
+        yield shard
