@@ -1,0 +1,82 @@
+"""Where the benchmarks' data is, and the plumbing that they share."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+
+from tabel_cli.evaluation.gold import entity_numbers, resolved
+from tabel_cli.kb.store import current_index
+from tabel_cli.models.lessons import Lesson
+from tabel_cli.stages.chain import Chain
+from tabel_cli.stages.ingest import ingest
+from tabel_cli.tables.shard import frame_of, records
+from tabel_cli.workspace.settings import KBInput, Settings, TableInput
+
+WEB_SETS = ("wikilinks-r", "wikilinks-l", "t2d")
+RECORD_SETS = ("abt-buy", "acm-dblp", "amazon-google")
+
+
+def parser(description):
+    found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    found.add_argument("data", type=lambda path: Path(path).resolve(), help="the folder with wiki/, sci/ and records/")
+    found.add_argument("work", type=lambda path: Path(path).resolve(), help="a folder for indexes, models and results")
+    return found
+
+
+def index_of(kb, folder):
+    return current_index(KBInput((kb,)), folder)
+
+
+def wiki_index(arguments):
+    return index_of(arguments.data / "wiki" / "kb", arguments.work / "wiki-index")
+
+
+def documents_in(path, **options):
+    return [document for shard in ingest(TableInput((path,), **options)) for document in shard]
+
+
+def lesson_of(documents, index, weight=1.0, chain=None):
+    """The tables in memory. Stages run as their frames are asked for."""
+    frames = {name: frame_of(name, rows) for name, rows in records(documents).items()}
+    gold = frames.pop("gold")
+    shard = (chain or Chain(Settings(), index)).lazy(frames)
+    return Lesson(shard, index, resolved(gold, entity_numbers([gold], index)), weight)
+
+
+def tabel(*arguments):
+    """Run the command in a new process. Returns its output, its seconds and its peak memory in GB."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "tabel_cli", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: tabel {' '.join(command[3:])}")
+    return output, time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
+def timed(work):
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
+def show(title, rows, work):
+    """Print a Markdown table, and keep its figures as JSON."""
+    cpu = [
+        line.partition(":")[2].strip()
+        for line in Path("/proc/cpuinfo").read_text().splitlines()
+        if "model name" in line
+    ]
+    machine = f"{len(cpu)} cores of {cpu[0]}, Python {platform.python_version()}"
+    style = {"tbl_formatting": "MARKDOWN", "tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True}
+    with pl.Config(**style, tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=100, tbl_width_chars=300):
+        print(f"\n{title} ({machine})\n\n{pl.DataFrame(rows, strict=False, infer_schema_length=None)}", flush=True)
+    (work / "results").mkdir(parents=True, exist_ok=True)
+    (work / "results" / f"{title}.json").write_text(json.dumps({"machine": machine, "rows": rows}, indent=1))
