@@ -89,7 +89,7 @@ def reading_text(path: Path, encoding: str) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
-def json_lines(lines: Iterable[str] | Iterable[bytes], name: object) -> Iterator[tuple[str, Any]]:
+def json_lines(lines: Iterable[str | bytes], name: object) -> Iterator[tuple[str, Any]]:
     """Each record with its place, which error messages quote."""
     for number, line in enumerate(lines, 1):
         if line.strip():

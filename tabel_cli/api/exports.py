@@ -88,7 +88,8 @@ def summarise(pipeline: Pipeline) -> Counter[str]:
         log.warning("no cell looks like a name; choose the columns to link with --column")
     elif counts[LINKED] <= 0.02 * counts.total() and not counts["decided"]:
         log.warning(
-            f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: the KB is from another domain "
-            "or language; its names are in another column (--name-column); or the wrong columns were linked (--column)"
+            f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: the KB is from another "
+            "domain or language; its names are in another column (--name-column); or the wrong columns were linked "
+            "(--column)"
         )
     return counts

@@ -30,8 +30,10 @@ def _cells(pipeline: Pipeline, shard: Shard, mentions: Array) -> list[dict[str, 
     scored = Scored.of(links).take(mentions)
     lists = scored.candidates
     model = pipeline.chain.model(_LAST, shard.has_papers)
-    pairs = index.take(lists.items, ["id", "name", "description", "attributes"])
-    pairs = pairs.with_columns(number=mentions[lists.owners], entity=lists.items, score=scored.scores.astype(float).round(4))
+    pairs = index.take(lists.items, ["id", "name", "description", "attributes"]).rename({"name": "entity_name"})
+    pairs = pairs.with_columns(
+        number=mentions[lists.owners], entity=lists.items, score=scored.scores.astype(float).round(4)
+    )
     groups: list[str] = []
     if hasattr(model, "explain") and len(pairs):
         evidence = model.explain(shard, index, mentions)
@@ -40,16 +42,23 @@ def _cells(pipeline: Pipeline, shard: Shard, mentions: Array) -> list[dict[str, 
     candidates = [
         {
             "id": pair["id"],
-            "name": pair["name"],
+            "name": pair["entity_name"],
             "score": pair["score"],
             "description": (pair["description"] or "")[:_SHOWN_CHARACTERS],
-            "attributes": {name: value[:80] for name, value in zip(index.attributes[:8], pair["attributes"], strict=False) if value},
+            "attributes": {
+                name: value[:80] for name, value in zip(index.attributes[:8], pair["attributes"], strict=False) if value
+            },
             "evidence": {group: round(pair[group] or 0, 2) for group in groups},
         }
         for pair in pairs.iter_rows(named=True)
     ]
-    own = links.select("table_id", "row", "col", "mention", "status", "entity_id", "entity_name", "score", row_text=row_texts(shard))[mentions]
-    return [cell | {"candidates": candidates[lists.starts[at] : lists.starts[at + 1]]} for at, cell in enumerate(own.to_dicts())]
+    own = links.select(
+        "table_id", "row", "col", "mention", "status", "entity_id", "entity_name", "score", row_text=row_texts(shard)
+    )[mentions]
+    return [
+        cell | {"candidates": candidates[lists.starts[at] : lists.starts[at + 1]]}
+        for at, cell in enumerate(own.to_dicts())
+    ]
 
 
 def explain_cell(pipeline: Pipeline, table_id: str, row: int, column: str) -> dict[str, Any]:
@@ -73,7 +82,9 @@ def explain_cell(pipeline: Pipeline, table_id: str, row: int, column: str) -> di
 def _doubts(links: pl.DataFrame, threshold: float) -> pl.DataFrame:
     """Near 1 for a score at the threshold, 0 for a sure link or a sure NIL, and 2 for a tie."""
     score, status = pl.col("score"), pl.col("status")
-    nearness = pl.when(score >= threshold).then((1 - score) / (1.001 - threshold)).otherwise(score / (threshold + 0.001))
+    nearness = (
+        pl.when(score >= threshold).then((1 - score) / (1.001 - threshold)).otherwise(score / (threshold + 0.001))
+    )
     doubt = pl.when(status == AMBIGUOUS).then(2).when(status == DECIDED).then(-1).otherwise(nearness)
     return links.with_row_index("at").filter(status != NO_MENTION).select("at", "status", "score", doubt=doubt)
 
@@ -102,9 +113,19 @@ def write_report(pipeline: Pipeline, out: Path, most: int = 3000) -> None:
             table, wanted = shard.tables[position], rows["row"].unique().sort()
             if shard.has_papers and wanted[0]:
                 wanted = pl.Series([0], dtype=wanted.dtype).append(wanted)  # a paper's header is its first row
-            texts = table["rows"][0][wanted - table["first_row"][0]].list.head(max(_SHOWN_COLUMNS, int(rows["col"].to_numpy().max()) + 1))
-            about = {"headers": table["headers"][0].to_list(), "caption": markup.REFERENCE.sub("", table["caption"][0] or table["title"][0])}
+            texts = table["rows"][0][wanted - table["first_row"][0]].list.head(
+                max(_SHOWN_COLUMNS, int(rows["col"].to_numpy().max()) + 1)
+            )
+            about = {
+                "headers": table["headers"][0].to_list(),
+                "caption": markup.REFERENCE.sub("", table["caption"][0] or table["title"][0]),
+            }
             entry = tables.setdefault(table["table_id"][0], about | {"id": table["table_id"][0], "rows": []})
             entry["rows"] += zip(wanted, texts.list.eval(shown).to_list(), strict=True)
-    content = {"threshold": threshold, "counts": counts, "histogram": histogram.tolist(), "tables": list(tables.values())}
+    content = {
+        "threshold": threshold,
+        "counts": counts,
+        "histogram": histogram.tolist(),
+        "tables": list(tables.values()),
+    }
     write_page(out, content | {"mentions": [mentions[place] for place in sorted(mentions)]})

@@ -46,7 +46,7 @@ def _training(
     table_format: Annotated[str, Option(help="llm: text, json, markdown or html.")] = "text",
     task: Annotated[str, Option(help="llm: generate or rerank.")] = "generate",
 ) -> Any:
-    given = locals() | {"without": tuple(without or ())}
+    given: dict[str, Any] = locals() | {"without": tuple(without or ())}
     from tabel_cli.models.options import Training
 
     return Training(**given)

@@ -59,7 +59,7 @@ def _at(counts: Counts, threshold: float | None) -> dict[str, float]:
 
 
 def paper_metrics(counts: Counts) -> dict[str, Any]:
-    tallies = {name: [counts[tally, name] for tally in ("hits", "predicted", "actual")] for name in CELL_TYPES}
+    tallies = {name: (counts["hits", name], counts["predicted", name], counts["actual", name]) for name in CELL_TYPES}
     return {
         "typing_micro_f1": percent(sum(hits for hits, _, _ in tallies.values()), counts["typed"]),
         "source_accuracy": percent(counts["right_source"], counts["sourced"]),

@@ -7,7 +7,13 @@ import numpy as np
 
 from tabel_cli.kernels import Array, Lists, frozen
 
-DTYPES = {"starts": np.int64, "edges": np.int64, "chars": np.uint8, "kinds": np.uint8, "hashes": np.uint64} | {
+DTYPES = {
+    "starts": np.int64,
+    "edges": np.int64,
+    "chars": np.uint8,
+    "kinds": np.uint8,
+    "codes": np.uint16,
+    "hashes": np.uint64,
     "items": np.int32,
     "values": np.float32,
     "vectors": np.int8,

@@ -10,10 +10,20 @@ import pyarrow as pa
 
 from tabel_cli import text
 from tabel_cli.errors import TabelError
-from tabel_cli.kb import embedding
+from tabel_cli.kb import embedding, profiles
 from tabel_cli.kb.arrays import ArrayFolder
 from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE, SCHEMA
-from tabel_cli.kb.forms import MINOR_WORDS, TYPO_BYTES, Keys, form_keys, forms_of, spelling_hashes, typo_keys
+from tabel_cli.kb.forms import (
+    MINOR_WORDS,
+    SKETCH_WORDS,
+    TYPO_BYTES,
+    Keys,
+    form_keys,
+    forms_of,
+    sketch_names,
+    spelling_hashes,
+    typo_keys,
+)
 from tabel_cli.kb.index import ENTITIES, VECTOR_INDEX, Index, type_codes
 from tabel_cli.kb.postings import invert
 from tabel_cli.kb.readers import read_entities
@@ -24,6 +34,7 @@ from tabel_cli.workspace.settings import KBInput
 
 MAX_FACT_WORDS = 400
 _TYPE_WORDS = 3
+_FAMOUS = 10_000  # entities
 Facts = dict[str, Any]  # what a step adds to the index's manifest
 
 
@@ -154,20 +165,23 @@ def _store_postings(index: Index) -> Facts:
     keys = np.zeros((len(index.kinds), 3), np.uint64)
     form_keys(index.forms, index.spellings, keys)
     owners = np.repeat(np.arange(len(index), dtype=np.int32), np.diff(index.owned))
-    _store_keys(arrays, "names", Keys.of(keys[keys > 0], np.repeat(owners, (keys > 0).sum(axis=1))))
+    codes, letters = np.zeros((len(index), SKETCH_WORDS), np.uint16), np.zeros(len(index), np.uint64)
+    sketch_names(index.owned, index.forms, arrays["popularity.values"] >= np.log(len(index) / _FAMOUS), codes, letters)
+    arrays.append("name.codes", codes)
+    owners = np.concatenate([np.repeat(owners, (keys > 0).sum(axis=1)), np.flatnonzero(letters)], dtype=np.int32)
+    _store_keys(arrays, "names", Keys.of(np.concatenate([keys[keys > 0], letters[letters > 0]]), owners))
 
     word = pl.col("word")
     fit = word.str.len_bytes().is_between(TYPO_BYTES[0], TYPO_BYTES[-1]) & ~word.str.contains(r"^\p{N}")
     words = index.words.to_frame().with_row_index().filter(pl.Series(named) & fit)
     spelt = utf8(words["word"])
-    keys = np.zeros(len(spelt.items) + len(words), np.uint64)
-    typo_keys(spelt.starts, spelt.items, keys)
-    _store_keys(arrays, "typos", Keys.of(keys, np.repeat(words["index"].to_numpy(), spelt.lengths + 1)))
+    _store_keys(arrays, "typos", Keys.of(typo_keys(spelt), np.repeat(words["index"].to_numpy(), spelt.lengths + 1)))
     return {}
 
 
 def _store_vectors(index: Index) -> Facts:
-    for name in embedding.FILES:  # a copy, so that queries are embedded as the entities were, in any release
+    # Copies, so that queries are embedded as the entities were, in any release.
+    for name in (*embedding.FILES, profiles.FILE):
         shutil.copyfile(embedding.SHIPPED / name, index.folder / name)
     pieces = index.embedding.pieces(index.words)
     holders = np.diff(index.postings.starts[::2])
@@ -176,8 +190,10 @@ def _store_vectors(index: Index) -> Facts:
         for first in range(0, len(index), BATCH):
             last = min(first + BATCH, len(index))
             names = Lists(index.forms.starts, index.forms.items).take(index.owned[first:last])
-            index.arrays.append("name.vectors", index.embedding.embed(names, pieces))
-            index.arrays.append("fact.vectors", index.embedding.embed(index.facts.between(first, last), pieces))
+            vectors = [index.embedding.embed(words, pieces) for words in (index.facts.between(first, last), names)]
+            vectors.append(index.profiler.of_entities(*vectors))
+            for name, matrix in zip(("fact", "name", "profile"), vectors, strict=True):
+                index.arrays.append(f"{name}.vectors", matrix)
             advance(last - first)
     write_vector_index(index.name_vectors, index.folder / VECTOR_INDEX)
     return {}

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 BATCH = 100_000
-_TEXTS = pl.List(pl.String)
+_TEXTS: Any = pl.List(pl.String)
 SCHEMA = pl.Schema(
     {
         "id": pl.String,

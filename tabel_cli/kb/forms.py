@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from tabel_cli import text
-from tabel_cli.kernels import Array, Texts, frozen, hash_more, hash_span, hashes, kernel, step
+from tabel_cli.kernels import Array, Lists, Texts, frozen, hash_more, hash_span, hashes, kernel, step
 
 NAME, UNQUALIFIED, ALIAS, ID = range(4)
 MAX_WORDS = 48  # of a form or a mention; later words are ignored
 MAX_ALIASES = 200
 MINOR_WORDS = ("of", "the", "and", "for", "in", "on", "at", "to", "a", "de", "du", "la", "da", "do", "di", "des", "y")
 MINOR = len(MINOR_WORDS)  # they are the first words of every index
+SKETCH_WORDS = 8  # of a name, by which its entity is first judged
 TYPO_BYTES = range(4, 21)  # the lengths of the words in which typos are looked for
 
 
@@ -70,6 +71,30 @@ def acronym_key(letters_hash: np.uint64) -> np.uint64:
 
 
 @step
+def letter_key(byte: int) -> np.uint64:
+    """Under which the best-known entities are filed, for codes such as `TX` that only hint at a name."""
+    return hash_more(np.uint64(byte), 3)
+
+
+@step
+def word_code(word: int) -> int:
+    return word % 65535 + 1
+
+
+@kernel
+def sketch_names(owned: Array, forms: Texts, is_famous: Array, codes: Array, letter_keys: Array) -> None:
+    """Fill in each entity's `word_code`s, padded with 0, and a famous one's `letter_key`."""
+    for entity in range(len(codes)):
+        first, last, count = forms.starts[owned[entity]], forms.starts[owned[entity] + 1], 0
+        for word in forms.items[first:last]:
+            if word >= MINOR and count < SKETCH_WORDS:
+                codes[entity, count] = word_code(np.int64(word))
+                count += 1
+        if is_famous[entity] and 0 < last - first <= 4:
+            letter_keys[entity] = letter_key(np.int64(forms.chars[forms.edges[first]]))
+
+
+@step
 def initials(texts: Texts, at: int, skip_minor: int) -> np.uint64:
     """The hash of the words' first bytes, or 0 where that makes no acronym."""
     state, count = hash_span(texts.chars, 0, 0, -1), 0
@@ -92,9 +117,15 @@ def form_keys(forms: Texts, spellings: Array, out: Array) -> None:
             out[form, 2] = acronym_key(short)
 
 
-@kernel
-def typo_keys(starts: Array, chars: Array, out: Array) -> None:
+def typo_keys(words: Lists) -> Array:
     """Hash each word whole, and without each of its bytes. Words one typo apart share such a key."""
+    keys = np.zeros(len(words.items) + len(words.lengths), np.uint64)
+    _typo_keys(*words, keys)
+    return keys
+
+
+@kernel
+def _typo_keys(starts: Array, chars: Array, out: Array) -> None:
     done = 0
     for word in range(len(starts) - 1):
         for skip in range(starts[word] - 1, starts[word + 1]):

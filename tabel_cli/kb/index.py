@@ -15,6 +15,7 @@ from tabel_cli.kb.arrays import ArrayFolder
 from tabel_cli.kb.embedding import Embedding, embedding_in
 from tabel_cli.kb.forms import Keys
 from tabel_cli.kb.postings import Postings
+from tabel_cli.kb.profiles import Profiler
 from tabel_cli.kb.vectors import VectorIndex
 from tabel_cli.kernels import Array, Lists, Texts, frozen, hashes, starts_of
 
@@ -35,8 +36,10 @@ class Entities(NamedTuple):
     facts: Lists  # the words of the attributes, the description and the types
     types: Lists
     popularity: Array
+    name_codes: Array
     name_vectors: Array
     fact_vectors: Array
+    profiles: Array
 
 
 def type_codes(types: pl.Series) -> Array:
@@ -149,8 +152,13 @@ class Index:
     @cached_property
     def entities(self) -> Entities:
         types, popularity = self.arrays.lists("types"), self.arrays["popularity.values"]
-        vectors = self.name_vectors, self.arrays["fact.vectors"].reshape(len(self), -1)
-        return Entities(self.owned, self.kinds, self.spellings, self.forms, self.facts, types, popularity, *vectors)
+        names = ("name.codes", "name.vectors", "fact.vectors", "profile.vectors")
+        matrices = (self.arrays[name].reshape(len(self), -1) for name in names)
+        return Entities(self.owned, self.kinds, self.spellings, self.forms, self.facts, types, popularity, *matrices)
+
+    @cached_property
+    def profiler(self) -> Profiler:
+        return Profiler.load(self.folder)
 
     @cached_property
     def embedding(self) -> Embedding:

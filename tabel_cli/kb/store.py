@@ -10,6 +10,7 @@ import shutil
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import PARTIAL, read_manifest, write_json
@@ -23,7 +24,7 @@ from tabel_cli.workspace.settings import KBInput
 _LOCK = "tabel-index.lock"
 _STEPS = "steps.json"
 _OWN_FILES = re.compile(
-    rf"[a-z]+\.({'|'.join(DTYPES)})|entities\.arrow|pieces\.(txt|safetensors)|names\.faiss|{_STEPS}"
+    rf"[a-z]+\.({'|'.join(DTYPES)})|entities\.arrow|pieces\.txt|(pieces|profiles)\.safetensors|names\.faiss|{_STEPS}"
     rf"|\..*{PARTIAL}"
 )
 
@@ -76,7 +77,7 @@ def _build(source: KBInput, folder: Path) -> Index:
     from tabel_cli.kb.budget import check_room
     from tabel_cli.kb.build import steps
 
-    manifest = {"format": FORMAT, "digest": folder.name, "steps": [], "files": {}}
+    manifest: dict[str, Any] = {"format": FORMAT, "digest": folder.name, "steps": [], "files": {}}
     if (folder / _STEPS).is_file():
         earlier = read_manifest(folder / _STEPS, FORMAT)
         if earlier["files"].items() <= _sizes(folder).items():
@@ -90,7 +91,7 @@ def _build(source: KBInput, folder: Path) -> Index:
             continue
         try:
             manifest |= run(Index(folder, manifest))
-            for written in _sizes(folder).keys() - manifest["files"]:  # type: ignore[operator]
+            for written in _sizes(folder).keys() - manifest["files"]:
                 with (folder / written).open("r+b") as file:
                     os.fsync(file.fileno())
         except OSError as error:

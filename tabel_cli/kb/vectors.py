@@ -24,7 +24,7 @@ def write_vector_index(vectors: Any, path: Path) -> None:
     faiss.omp_set_num_threads(threads())
     lists = 1 << int(np.log2(2 * count**0.5))
     code = "SQ4" if count * width // 2 <= _FOUR_BITS_UP_TO // 4 or width % 4 else f"PQ{width // 4}np"
-    index = faiss.index_factory(width, f"IVF{lists},{code}", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(width, f"IVF{lists},{code}", faiss.METRIC_INNER_PRODUCT)
     index.cp.niter = 6
     index.train(np.asarray(vectors[:: max(count // (40 * lists), 1)], np.float32))
     with track("vector index", count, "entities") as advance:
@@ -33,7 +33,7 @@ def write_vector_index(vectors: Any, path: Path) -> None:
             index.add(batch)
             advance(len(batch))
     with atomic(path) as partial, partial.open("wb") as stream:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))
+        faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))  # type: ignore[attr-defined]
 
 
 class VectorIndex:
@@ -42,7 +42,7 @@ class VectorIndex:
 
         faiss.omp_set_num_threads(threads())
         if len(vectors) > EXACT_UP_TO:
-            self._index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
+            self._index: Any = faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
             self._index.nprobe = _PROBES
         else:
             self._index = faiss.IndexFlatIP(vectors.shape[1])

@@ -73,4 +73,5 @@ class Training:
     @staticmethod
     def from_json(saved: dict[str, Any]) -> Any:
         paths = {name: Path(saved[name]) for name in ("entity_vectors", "column_types") if saved.get(name)}
-        return Training(**saved | paths | {"without": tuple(saved["without"])})
+        values: dict[str, Any] = saved | paths | {"without": tuple(saved["without"])}
+        return Training(**values)

@@ -28,7 +28,7 @@ class _Links:
         self._rows = (
             (key, {link[2]: link[3:] for link in group}) for key, group in groupby(rows, lambda link: link[:2])
         )
-        self._next = next(self._rows, (None, {}))
+        self._next: tuple[Any, dict[int, Any]] = next(self._rows, (None, {}))
 
     def lines(self, table_id: str, sheet: Sheet) -> Iterator[Line]:
         columns = self._columns.get(table_id, [])

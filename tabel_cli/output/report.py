@@ -19,4 +19,6 @@ def write_page(out: Path, content: dict[str, Any]) -> None:
     data = orjson.dumps(content).decode().replace("<", "\\u003c")
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     with atomic(out) as partial:
-        partial.write_bytes(Template(page).substitute(style=style, script=script, script_hash=script_hash, data=data).encode())
+        partial.write_bytes(
+            Template(page).substitute(style=style, script=script, script_hash=script_hash, data=data).encode()
+        )

@@ -11,9 +11,22 @@ import polars as pl
 
 from tabel_cli import text
 from tabel_cli.kb.embedding import UNIT
-from tabel_cli.kb.forms import ALIAS, ID, MAX_WORDS, MINOR, Keys, acronym_key, first_at_least, name_key, spelling_key
+from tabel_cli.kb.forms import (
+    ALIAS,
+    ID,
+    MAX_WORDS,
+    MINOR,
+    Keys,
+    acronym_key,
+    first_at_least,
+    letter_key,
+    name_key,
+    spelling_key,
+    word_code,
+)
 from tabel_cli.kb.index import Entities, Index
 from tabel_cli.kb.postings import Postings
+from tabel_cli.kb.profiles import LOGIT
 from tabel_cli.kernels import (
     Array,
     Lists,
@@ -34,11 +47,11 @@ class Weights(NamedTuple):
     """Of the evidence that ranks candidates, beside 1 for the whole mention in a name. Tuned for recall."""
 
     typo: float = 0.75
-    bm25f: float = 0.4
+    bm25f: float = 0.21
     same_name: float = 0.03
-    acronym: float = 1.1
-    unexplained: float = 0.2
-    explained: float = 0.24
+    acronym: float = 0.8
+    unexplained: float = 0.27
+    explained: float = 0.32
     alias: float = 0.02
     popularity: float = 0.03
     row_in_name: float = 0.22
@@ -46,15 +59,24 @@ class Weights(NamedTuple):
     title_likeness: float = 0.32
     header_likeness: float = 0.15
     row_likeness: float = 0.24
-    floor: float = 0.4  # of the best BM25F score, below which an entity is dropped
-    fitted: float = 4000  # entities whose names are compared with the mention
+    profile: float = 0.06
+    code: float = 0.7
+    # The first cut goes by an entity's sketch, beside 1 for the best BM25F score.
+    sketch_keyed: float = 1.2
+    sketch_unexplained: float = 0.08
+    sketch_context: float = 0.25
+    sketch_popularity: float = 0.04
+    sketch_profile: float = 0.06
+    floor: float = 0.22  # of the best BM25F score, below which an entity is dropped
+    fitted: float = 350  # entities whose names are compared with the mention
     pooled: float = 130  # entities that are compared with its row
 
 
 _OPEN_POSTINGS = 8000  # once this many entities are found, commoner words only add to their scores
 _DESCRIBED = 1500  # a word in more descriptions than this is looked for in names only
 _ROW, _COLUMN = 1, 2
-_SAME_NAME, _ACRONYM, _NEAR_NAME = 1, 2, 4
+_SAME_NAME, _ACRONYM, _NEAR_NAME, _CODE = 1, 2, 4, 8
+_SKETCHED_ROWS = 12  # of a mention that is repeated in its column
 _SEARCHED_VARIANTS = 3  # of a word; the others only count where they make a whole name
 _SLOTS = 250
 
@@ -64,6 +86,7 @@ class _Scratch(NamedTuple):
     keyed: Array
     found: Array  # the entities with a score
     context: Array  # by word
+    gains: Array  # by word code: what it adds to a sketch
     slots: Array  # by word: which of the query's terms it is, from 1
     term_words: Array  # by term
     term_places: Array  # the mention's word that it stands for
@@ -166,7 +189,8 @@ def _set_terms(queries: Queries, mention: int, postings: Postings, typo: float, 
 @step
 def _gather(queries: Queries, mention: int, postings: Postings, idf: Array, terms: int, s: _Scratch) -> int:
     """Score the entities that have a term. Returns how many were found."""
-    count, done = np.int64(0), (np.float32(2.0), 0)
+    count: int = np.int64(0)  # type: ignore[assignment]
+    done = (np.float32(2.0), 0)
     for _ in range(terms):
         turn = (np.float32(-1.0), 0)  # the rarest term that is not done
         for term in range(1, terms + 1):
@@ -194,17 +218,78 @@ def _gather(queries: Queries, mention: int, postings: Postings, idf: Array, term
 
 
 @step
+def _add(entity: int, flag: int, count: int, s: _Scratch) -> int:
+    s.keyed[entity] |= flag
+    if s.scores[entity]:
+        return count
+    s.scores[entity], s.found[count] = 1e-6, entity
+    return count + 1
+
+
+@step
 def _add_keyed(names: Keys, key: np.uint64, flag: int, count: int, s: _Scratch) -> int:
     at = first_at_least(names.hashes, key)
     while at < len(names.hashes) and names.hashes[at] == key:
-        entity = names.items[at]
-        if s.scores[entity] == 0:
-            s.scores[entity] = 1e-6
-            s.found[count] = entity
-            count += 1
-        s.keyed[entity] |= flag
+        count = _add(np.int64(names.items[at]), flag, count, s)
         at += 1
     return count
+
+
+@step
+def _add_coded(queries: Queries, mention: int, kb: Entities, names: Keys, count: int, s: _Scratch) -> int:
+    """Add the famous entities whose names have the letters of a code such as `TX` or `GER`, in order."""
+    words, forms = queries.mentions, kb.forms
+    first, last = words.edges[words.starts[mention]], words.edges[words.starts[mention + 1]]
+    if not (queries.capitals[mention] and 0 < last - first <= 4):
+        return count
+    key = letter_key(np.int64(words.chars[first]))
+    at = first_at_least(names.hashes, key)
+    while at < len(names.hashes) and names.hashes[at] == key:
+        name, found = kb.owned[names.items[at]], first
+        for place in range(forms.edges[forms.starts[name]], forms.edges[forms.starts[name + 1]]):
+            found += found < last and forms.chars[place] == words.chars[found]
+        if found == last:
+            count = _add(np.int64(names.items[at]), np.int64(_CODE), count, s)
+        at += 1
+    return count
+
+
+@step
+def _gain(queries: Queries, words: Lists, first: int, last: int, base: float, per_rarity: float, s: _Scratch) -> None:
+    for at in range(words.starts[first], words.starts[last]):
+        s.gains[word_code(np.int64(words.items[at]))] = base + per_rarity * queries.rarity[words.items[at]]
+
+
+@step
+def _set_gains(queries: Queries, members: Array, terms: int, base: float, per_rarity: float, s: _Scratch) -> None:
+    """A word of a name gains if the mention has it, and more if only its surroundings do. Zeros clear the gains."""
+    column = np.int64(queries.column[members[0]])
+    _gain(queries, queries.titles, column, column + 1, base, per_rarity, s)
+    _gain(queries, queries.headers, column, column + 1, base, per_rarity, s)
+    for member in members[:_SKETCHED_ROWS]:
+        row = queries.row[member]
+        _gain(queries, queries.cells, queries.rows[row], queries.rows[row + 1], base, per_rarity, s)
+    for term in range(1, terms + 1):
+        s.gains[word_code(np.int64(s.term_words[term]))] = base
+    s.gains[0] = base
+
+
+@step
+def _sketch(expected: Array, kb: Entities, entity: int, w: Weights, s: _Scratch) -> float:
+    """A quick guess at `_fit` and `_support`, from a few bytes of the entity."""
+    gains = np.float32(0)
+    for at in range(kb.name_codes.shape[1]):
+        gains += s.gains[kb.name_codes[entity, at]]
+    profile = dot(kb.profiles[entity], expected) / LOGIT
+    return gains + w.sketch_popularity * kb.popularity[entity] + w.sketch_profile * profile
+
+
+@step
+def _is_allowed(kb: Entities, entity: int, family: int) -> bool:
+    allowed = family < 0
+    for at in range(0 if allowed else kb.types.starts[entity], 0 if allowed else kb.types.starts[entity + 1]):
+        allowed |= kb.types.items[at] == family
+    return allowed
 
 
 @step
@@ -275,8 +360,11 @@ def _fit(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, 
         best = max(best, 0.95) + w.same_name
     elif s.keyed[entity] & _NEAR_NAME:
         best = max(best, w.typo * (1.2 if is_odd else 0.7))
-    elif s.keyed[entity]:
+    elif s.keyed[entity] & _ACRONYM:
         best = max(best, w.acronym - 0.3 * (not queries.capitals[mention]))
+    elif s.keyed[entity]:
+        best = max(best, w.code)
+    best += w.profile * dot(kb.profiles[entity], queries.expected[mention]) / LOGIT
     return best + w.explained * min(explained, 1.5) + w.popularity * kb.popularity[entity]
 
 
@@ -337,6 +425,7 @@ def _candidates(
         np.zeros(size, np.uint8),
         np.zeros(size, np.int32),
         np.zeros(words, np.uint8),
+        np.zeros(1 << 16, np.float32),
         np.zeros(words, np.uint8),
         np.zeros(_SLOTS + 1, np.int32),
         np.zeros(_SLOTS + 1, np.int32),
@@ -346,30 +435,39 @@ def _candidates(
     pool, values, histogram = np.zeros(size, np.int32), np.zeros(size, np.float32), np.zeros(512, np.int32)
     best_scores = np.zeros(best.shape[1], np.float32)
     for group in range(first, last):
-        mention = np.int64(alike.items[alike.starts[group]])
+        members = alike.items[alike.starts[group] : alike.starts[group + 1]]
+        mention = np.int64(members[0])
         column = np.int64(queries.column[mention])
         terms = _set_terms(queries, mention, postings, w.typo, s)
         count = _look_up(queries, mention, names, _gather(queries, mention, postings, idf, terms, s), s)
         _mark(s.context, queries.titles, column, column + 1, np.int64(_COLUMN))
         _mark(s.context, queries.headers, column, column + 1, np.int64(_COLUMN))
-        top = 1e-3
-        for at in range(count):
-            values[at] = s.scores[s.found[at]]
-            top = max(top, values[at])
-        floor = _cut(values, count, w.floor * top * (count > 4 * best.shape[1]), top, w.fitted, histogram)
-        pooled, high = np.int64(0), 0.0
+        count, top = _add_coded(queries, mention, kb, names, count, s), 1e-3
         for entity in s.found[:count]:
-            allowed = queries.families[mention] < 0
-            for at in range(0 if allowed else kb.types.starts[entity], 0 if allowed else kb.types.starts[entity + 1]):
-                allowed |= kb.types.items[at] == queries.families[mention]
-            if allowed and (s.scores[entity] >= floor or s.keyed[entity]):
-                pool[pooled] = entity
+            top = max(top, s.scores[entity])
+        floor, sketched, high = w.floor * top * (count > 4 * best.shape[1]), np.int64(0), 0.0
+        for entity in s.found[:count]:
+            if (s.scores[entity] >= floor or s.keyed[entity]) and _is_allowed(kb, entity, queries.families[mention]):
+                lexical = max(s.scores[entity] / top, w.sketch_keyed * (s.keyed[entity] > 0))
+                pool[sketched], values[sketched] = entity, lexical + 0.5 * (s.keyed[entity] & _SAME_NAME)
+                sketched += 1
+        _set_gains(queries, members, terms, w.sketch_unexplained, w.sketch_context, s)
+        for at in range(sketched):
+            values[at] += _sketch(queries.expected[mention], kb, pool[at], w, s)
+            high = max(high, values[at])
+        _set_gains(queries, members, terms, 0.0, 0.0, s)
+        floor = _cut(values, sketched, -2.0, high, max(w.fitted, 3.0 * best.shape[1]), histogram)
+        pooled, high = np.int64(0), 0.0
+        for at in range(sketched):
+            if values[at] >= floor:
+                pool[pooled] = entity = pool[at]
                 values[pooled] = _fit(queries, mention, kb, entity, w, s) + w.bm25f * s.scores[entity] / top
                 high = max(high, values[pooled])
                 pooled += 1
+        for entity in s.found[:count]:
             s.scores[entity], s.keyed[entity] = 0, 0
         floor = _cut(values, pooled, -2.0, high, max(w.pooled, 1.5 * best.shape[1]), histogram)
-        for member in alike.items[alike.starts[group] : alike.starts[group + 1]]:
+        for member in members:
             row = queries.row[member]
             _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(_ROW))
             for at in range(len(best_scores)):

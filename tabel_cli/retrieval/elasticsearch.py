@@ -39,7 +39,11 @@ def ensure_indexed(index: Index) -> None:
     fields = {field: {"type": "text", "analyzer": "whitespace", "index_options": "freqs"} for field in FIELD_WEIGHTS}
     definition = {
         # One shard, since scores depend on each shard's own statistics.
-        "settings": {"number_of_shards": 1, "refresh_interval": -1, "similarity": {"default": {"type": "BM25", "k1": K1, "b": B}}},
+        "settings": {
+            "number_of_shards": 1,
+            "refresh_interval": -1,
+            "similarity": {"default": {"type": "BM25", "k1": K1, "b": B}},
+        },
         "mappings": {
             "_meta": {"owner": _OWNER, "complete": False},
             "_source": {"enabled": False},
@@ -53,7 +57,9 @@ def ensure_indexed(index: Index) -> None:
     mappings = server.request("GET", f"/{name}/_mapping")[1]
     meta = mappings.get(name, {}).get("mappings", {}).get("_meta", {})
     if meta.get("owner") != _OWNER:
-        raise TabelError(f"{server.address} has an index {name} that tabel did not create; set TABEL_ES_PREFIX to use another name")
+        raise TabelError(
+            f"{server.address} has an index {name} that tabel did not create; set TABEL_ES_PREFIX to use another name"
+        )
     if meta.get("complete") and server.request("GET", f"/{name}/_count")[1]["count"] == len(index):
         return
     log.info(f"elasticsearch: indexing {len(index):,} entities as {name}")
@@ -61,7 +67,9 @@ def ensure_indexed(index: Index) -> None:
         for first in range(0, len(index), _BULK):
             documents = _documents(index, first, min(first + _BULK, len(index)))
             # `create` leaves alone what is there. A replaced document would stay in the statistics.
-            server.batch(f"/{name}/_bulk", [({"create": {"_id": str(one["number"])}}, one) for one in documents], _bulk_results)
+            server.batch(
+                f"/{name}/_bulk", [({"create": {"_id": str(one["number"])}}, one) for one in documents], _bulk_results
+            )
             advance(len(documents))
     server.request("POST", f"/{name}/_refresh")
     server.request("PUT", f"/{name}/_mapping", {"_meta": {"owner": _OWNER, "complete": True}})
@@ -76,8 +84,14 @@ def _documents(index: Index, first: int, last: int) -> list[dict[str, Any]]:
     forms = Lists(*index.forms[:2]).between(owned[0], owned[-1])
     kinds = index.kinds[owned[0] : owned[-1]][forms.owners]
     by_entity = Lists(forms.starts[owned - owned[0]], forms.items)
-    fields = {"name": by_entity.where(kinds == NAME), "aliases": by_entity.where(kinds == ALIAS), "description": index.facts.between(first, last)}
-    columns = [lists.series(field, index.words[lists.items].to_arrow()).list.join(" ") for field, lists in fields.items()]
+    fields = {
+        "name": by_entity.where(kinds == NAME),
+        "aliases": by_entity.where(kinds == ALIAS),
+        "description": index.facts.between(first, last),
+    }
+    columns = [
+        lists.series(field, index.words[lists.items].to_arrow()).list.join(" ") for field, lists in fields.items()
+    ]
     extras = {"number": np.arange(first, last), "popularity": index.entities.popularity[first:last] + 1}
     return pl.DataFrame(columns).with_columns(**extras).to_dicts()
 
@@ -103,13 +117,27 @@ def search(index: Index, texts: pl.Series, k: int) -> Lists:
 
 def candidates(shard: Shard, index: Index, k: int) -> Lists:
     """The mention must match. Its header and page title, and the entity's popularity, add to the score."""
-    tables = shard.tables.select("title", "caption", "headers")[shard.mentions["table"]].with_columns(shard.mentions["col"])
-    context = tables.select(pl.concat_str(pl.col("headers").list.get("col", null_on_oob=True), "title", "caption", separator=" ", ignore_nulls=True))
+    tables = shard.tables.select("title", "caption", "headers")[shard.mentions["table"]].with_columns(
+        shard.mentions["col"]
+    )
+    context = tables.select(
+        pl.concat_str(
+            pl.col("headers").list.get("col", null_on_oob=True), "title", "caption", separator=" ", ignore_nulls=True
+        )
+    )
     asked = pl.DataFrame(
-        {"mention": text.split(shard.mentions["mention"]).list.head(MAX_WORDS), "context": text.split(context[:, 0]).list.head(_CONTEXT_WORDS)}
+        {
+            "mention": text.split(shard.mentions["mention"]).list.head(MAX_WORDS),
+            "context": text.split(context[:, 0]).list.head(_CONTEXT_WORDS),
+        }
     )
     distinct = asked.unique(maintain_order=True).with_row_index()
     popular = {"rank_feature": {"field": "popularity", "linear": {}, "boost": 0.3}}
-    queries = [{"bool": {"must": _matching(mention), "should": [_matching(around, 0.15), popular]}} for _, mention, around in distinct.iter_rows()]
-    order = asked.join(distinct, on=asked.columns, how="left", maintain_order="left")["index"].to_numpy().astype(np.int64)
+    queries = [
+        {"bool": {"must": _matching(mention), "should": [_matching(around, 0.15), popular]}}
+        for _, mention, around in distinct.iter_rows()
+    ]
+    order = (
+        asked.join(distinct, on=asked.columns, how="left", maintain_order="left")["index"].to_numpy().astype(np.int64)
+    )
     return of_family(shard, index, _search(index, queries, 3 * k if shard.has_papers else k).take(order))

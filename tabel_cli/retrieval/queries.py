@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabel_cli import text
+from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.forms import MAX_WORDS, TYPO_BYTES, Keys, spelling_hashes, typo_keys
 from tabel_cli.kb.index import Index, type_codes
 from tabel_cli.kernels import Array, Lists, Texts, flattened, frozen, hashes, starts_of, utf8
@@ -29,6 +30,7 @@ class Queries(NamedTuple):
     column: Array
     cell: Array
     vectors: Array
+    expected: Array  # the profile that its surroundings call for
     # By word of a mention: the words of the KB's names that are one typo away, commonest first.
     variants: Texts
     # By row, and by cell:
@@ -102,7 +104,7 @@ def queries_of(shard: Shard, index: Index) -> Queries:
     is_year = np.zeros(index.manifest["words"] + len(vocabulary), bool)
     is_year[look_up(index.keys("words"), hashes(_YEARS)).items] = True
     is_year[numbers[vocabulary.is_in(_YEARS.implode()).to_numpy()]] = True
-    return Queries(
+    queries = Queries(
         mentions=Texts(*numbered(own), *utf8(flat.head(len(own.items)))),
         spellings=frozen(spelling_hashes(spelt), np.uint64),
         capitals=frozen(spelt.str.contains(r"^[^\p{Ll}]*\p{Lu}[^\p{Ll}]*$").to_numpy(), np.bool_),
@@ -113,6 +115,7 @@ def queries_of(shard: Shard, index: Index) -> Queries:
         column=frozen(mentions["column_number"].to_numpy(), np.int32),
         cell=frozen(own_cell.to_numpy(), np.int32),
         vectors=embedded(own),
+        expected=np.zeros(0),
         variants=_variants(vocabulary, numbers, own.items, index),
         rows=row_starts,
         row_vectors=embedded(Lists(frozen(cell_words.starts[row_starts], np.int64), cell_words.items)),
@@ -126,6 +129,21 @@ def queries_of(shard: Shard, index: Index) -> Queries:
         is_year=frozen(is_year, np.bool_),
         rarity=frozen(np.concatenate([index.arrays["rarity.values"], rarity]), np.float32),
     )
+    return queries._replace(expected=index.profiler.expected(surroundings(queries)))
+
+
+def mean_directions(groups: Array, vectors: Array, count: int) -> Array:
+    """For each of `count` groups, the sum of its int8 vectors at the usual length."""
+    order = np.argsort(groups, kind="stable")
+    sums = Lists.grouped(groups[order], order, count).reduce(np.add, vectors[order].astype(np.int32))
+    return frozen(np.rint(UNIT * sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9)).clip(-127, 127), np.int8)
+
+
+def surroundings(queries: Queries) -> list[Array]:
+    """For each mention, the vectors of its header, title, column, row and own text."""
+    members = mean_directions(queries.column, queries.vectors, len(queries.pages))
+    by_column = (vectors[queries.column] for vectors in (queries.header_vectors, queries.title_vectors, members))
+    return [*by_column, queries.row_vectors[queries.row], queries.vectors]
 
 
 def look_up(keys: Keys, wanted: Array) -> Lists:
@@ -146,9 +164,7 @@ def _variants(vocabulary: pl.Series, numbers: Array, used: Array, index: Index) 
     words = vocabulary[distinct]
     fit = words.str.len_bytes().is_between(TYPO_BYTES[0] - 1, TYPO_BYTES[-1]) & ~words.str.contains(r"^\p{N}")
     spelt = utf8(words.filter(fit))
-    keys = np.zeros(len(spelt.items) + len(spelt.lengths), np.uint64)
-    typo_keys(spelt.starts, spelt.items, keys)
-    found = look_up(index.keys("typos"), keys)
+    found = look_up(index.keys("typos"), typo_keys(spelt))
     word = np.repeat(fit.arg_true().to_numpy(), spelt.lengths + 1)[found.owners]
     pairs = (
         pl.DataFrame({"word": word, "variant": found.items, "rarity": index.arrays["rarity.values"][found.items]})

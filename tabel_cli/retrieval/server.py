@@ -28,7 +28,9 @@ class Server:
     def __init__(self) -> None:
         setting = os.environ.get("TABEL_ES_URL")
         if not setting:
-            raise TabelError("--backend elasticsearch needs the server's address in TABEL_ES_URL, such as https://host:9200")
+            raise TabelError(
+                "--backend elasticsearch needs the server's address in TABEL_ES_URL, such as https://host:9200"
+            )
         try:
             url = urlsplit(setting)
             port = url.port or {"http": 80, "https": 443}[url.scheme]
@@ -36,7 +38,9 @@ class Server:
             node = NodeConfig(url.scheme, url.hostname or "", port, url.path.rstrip("/"), request_timeout=120, **tls)  # type: ignore[arg-type]
             self._transport = Transport([node], max_retries=0, meta_header=False)
         except (ValueError, KeyError, OSError):
-            raise TabelError("TABEL_ES_URL must look like https://host:9200, and TABEL_ES_CA_CERTS name a PEM file") from None
+            raise TabelError(
+                "TABEL_ES_URL must look like https://host:9200, and TABEL_ES_CA_CERTS name a PEM file"
+            ) from None
         self.address = f"{url.scheme}://{url.hostname}:{port}"
         key = os.environ.get("TABEL_ES_API_KEY", "").strip()
         user = os.environ.get("TABEL_ES_USER") or unquote(url.username or "")
@@ -58,21 +62,29 @@ class Server:
             try:
                 meta, answer = self._transport.perform_request(method, target, body=body, headers=headers)
             except TransportError as error:
-                kind = "its certificate is not trusted; set TABEL_ES_CA_CERTS" if "Tls" in type(error).__name__ else "no usable answer"
-                raise TabelError(f"{self.address}: {kind}. Finished shards are kept; run again once the server is up") from None
+                kind = (
+                    "its certificate is not trusted; set TABEL_ES_CA_CERTS"
+                    if "Tls" in type(error).__name__
+                    else "no usable answer"
+                )
+                raise TabelError(
+                    f"{self.address}: {kind}. Finished shards are kept; run again once the server is up"
+                ) from None
             if meta.status < 300 or meta.status in allow:
                 return meta.status, answer
             if meta.status in (401, 403):
                 raise TabelError(
-                    f"{self.address} refused access ({meta.status}); check TABEL_ES_API_KEY, or TABEL_ES_USER and TABEL_ES_PASSWORD"
+                    f"{self.address} refused access ({meta.status}); "
+                    "check TABEL_ES_API_KEY, or TABEL_ES_USER and TABEL_ES_PASSWORD"
                 )
             if meta.status not in _BUSY:
                 break
             time.sleep(FIRST_WAIT * 2**attempt)
-        raise TabelError(f"{self.address} answered {meta.status}: {reason_of(answer.get('error') if isinstance(answer, dict) else answer)}")
+        reason = reason_of(answer.get("error") if isinstance(answer, dict) else answer)
+        raise TabelError(f"{self.address} answered {meta.status}: {reason}")
 
     def batch(self, target: str, pairs: Sequence[tuple[Any, Any]], results: Callable[[Any], list[Any]]) -> list[Any]:
-        """Send header-and-body pairs. The request succeeds even if items fail, so check each, and resend the rejected."""
+        """Send header-and-body pairs. A request succeeds even if items fail, so check each and resend the rejected."""
         answers: dict[int, Any] = {}
         for attempt in range(_TRIES):
             pending = [at for at in range(len(pairs)) if at not in answers]

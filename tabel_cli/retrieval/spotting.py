@@ -41,7 +41,7 @@ def _hash_phrases(starts: Array, spelt: Lists, names: Keys, out: Array) -> None:
 
 
 def spot(frame: pl.DataFrame, texts: pl.Series, index: Index, *, running: bool = False) -> pl.DataFrame:
-    """The names in each text, beside that row of `frame`. In `running` text, a name needs a capital or several words."""
+    """The names in each text, beside that row of `frame`. In `running` text, a name needs a capital or two words."""
     words = text.split(texts)
     starts, flat = starts_of(words.list.len()), flattened(words)
     keys = np.zeros((len(flat), _LONGEST), np.uint64)

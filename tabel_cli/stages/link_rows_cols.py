@@ -1,5 +1,6 @@
 """The final answer for each mention, given its row and the other mentions of its column."""
 
+import numpy as np
 import polars as pl
 
 from tabel_cli.kb.index import Index
@@ -10,7 +11,9 @@ from tabel_cli.tables.table import ENTITY, FAMILIES, NO_SOURCE
 
 LINKED, NIL, AMBIGUOUS, DECIDED, NO_MENTION = "linked", "nil", "ambiguous", "decided", "no mention"
 RUNNERS_UP = 5
-_TIE = 0.9  # a second candidate with this share of the first one's score is as good
+# A second candidate with this share of the first one's score is as good. Between entities of the very same name,
+# which a reader of the result could not tell apart, a slight lead is not enough.
+_TIE, _NAMESAKES_TIE = 0.9, 0.3
 
 
 def link_rows_cols(
@@ -36,14 +39,21 @@ def answers(shard: Shard, index: Index, scored: Scored, threshold: float) -> pl.
     scored = scored.ranked()
     scored = scored.where(scored.candidates.ranks < RUNNERS_UP)
     links = shard.mentions.with_columns(scored.columns())
-    best = index.take(links["candidates"].list.first().fill_null(-1).to_numpy(), ["id", "name"])
+    best, second = (
+        index.take(links["candidates"].list.get(at, null_on_oob=True).fill_null(-1).to_numpy(), ["id", "name"])
+        for at in range(2)
+    )
     score, scores = pl.col("score"), pl.col("scores")
-    second = scores.list.get(1, null_on_oob=True).fill_null(0)
-    tied_sum = scores.list.eval(pl.element().filter(pl.element() >= _TIE * pl.element().first())).list.sum()
+    tie = np.where((best["name"] == second["name"]).fill_null(False) & (not shard.has_papers), _NAMESAKES_TIE, _TIE)
+    is_tied = scored.scores >= (tie * scored.candidates.reduce(np.maximum, scored.scores))[scored.candidates.owners]
+    tied, tied_sum = (scored.candidates.reduce(np.add, is_tied * values) for values in (1, scored.scores))
+    is_tie = (
+        (tied > 1) & (tied_sum > 0) & (tied_sum * np.where(tied == RUNNERS_UP, 2, 1) >= threshold)
+    )  # more may follow
     status = (
         pl.when(~pl.col("cell_type").is_in([ENTITY, *FAMILIES]))
         .then(pl.lit(NO_MENTION))
-        .when((second > 0) & (second >= _TIE * score) & (tied_sum >= threshold))
+        .when(pl.Series(is_tie))
         .then(pl.lit(AMBIGUOUS))
         .when((score >= threshold) & best["id"].is_not_null())
         .then(pl.lit(LINKED))

@@ -106,7 +106,7 @@ def records(documents: Sequence[Table | Paper]) -> dict[str, list[dict[str, Any]
             paper_id = document.id
             add("papers", document, paper_id=paper_id, references=list(map(asdict, document.references)))
         for table in document.tables if isinstance(document, Paper) else [document]:
-            marked = table.marked and [mention._asdict() for mention in table.marked]
+            marked = None if table.marked is None else [mention._asdict() for mention in table.marked]
             add("ingest", table, table_id=table.id, paper_id=paper_id, marked=marked)
             for label in table.labels:
                 add("gold", label, table_id=table.id)

@@ -59,6 +59,6 @@ def date_parts(text: pl.Expr) -> pl.Expr:
     """`year`, and the smaller and larger of month and day, so that no guess is made between 01/02 and 02/01."""
     date = pl.when(tidy(text).str.contains(rf"{DATE}|^[12]\d{{3}}$")).then(tidy(text).str.replace(f"{_TIME}$", ""))
     year = date.str.extract(r"(\d{4})").cast(pl.Int32)
-    numbered = date.str.replace(r"\d{4}", "").str.replace_many(_MONTHS, [f" {n} " for n in range(1, 13)])
+    numbered = date.str.replace(r"\d{4}", "").str.replace_many(list(_MONTHS), [f" {n} " for n in range(1, 13)])
     rest = numbered.str.extract_all(r"[0-9]{1,2}").cast(pl.List(pl.Int32)).list.sort()
     return pl.struct(year=year, low=rest.list.get(0, null_on_oob=True), high=rest.list.get(1, null_on_oob=True))

@@ -4,6 +4,7 @@ A task is finished when its output is there, and dead when it has left the queue
 `sacct`, which some clusters lack, and no result is unpickled.
 """
 
+import os
 import re
 import shutil
 import signal
@@ -50,7 +51,7 @@ def run_array(task: Task, numbers: Sequence[int], execution: Execution, logs: Pa
         **{name: value for name, value in wishes.items() if value},
         **({"mem": f"{round(execution.memory_gb * 1024)}M"} if execution.memory_gb else {}),
     )
-    pending, failures = list(numbers), {}
+    pending, failures = list(numbers), dict[int, str]()
     for attempt in range(ATTEMPTS):
         if attempt:
             log.warning(f"slurm: submitting {len(pending)} unfinished task(s) again")
@@ -75,8 +76,11 @@ def _run(task: Task, number: int) -> None:
 
 
 def _submit(executor: submitit.SlurmExecutor, task: Task, numbers: list[int]) -> dict[int, submitit.Job]:
+    # Started inside a job, the array must not inherit that job's variables. submitit would drop the user's too.
+    own = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))}
     try:
         with submitit.helpers.clean_env(extra_names=()):
+            os.environ.update(own)
             jobs = executor.map_array(_run, [task] * len(numbers), numbers)
     except (submitit.core.utils.FailedJobError, submitit.core.utils.FailedSubmissionError) as error:
         raise TabelError(f"Slurm refused the job: {str(error).strip()}") from error

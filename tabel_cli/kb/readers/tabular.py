@@ -81,9 +81,9 @@ def _sheets(path: Path, format: str, options: KBInput) -> Iterator[Batch]:
                     )
             columns = zip_longest(sheet.headers, zip_longest(*(cells for _, cells in batch)))
             named: dict[str, pl.Series] = {}
-            for at, (header, cells) in enumerate(columns):
+            for at, (header, texts) in enumerate(columns):
                 header = header if header and header not in named else str(at)
-                named[header] = pl.Series(cells or [None] * len(batch), dtype=pl.String)
+                named[header] = pl.Series(texts or [None] * len(batch), dtype=pl.String)
             yield sheet.place, pl.DataFrame(named), pl.Series([f"{sheet.place} line {line}" for line, _ in batch])
     for sheet in skipped:
         if not used:

@@ -16,7 +16,9 @@ _CONTESTED = tuple(CELL_FEATURES.index(name) for name in CONTESTED)
 _BEHIND = CELL_FEATURES.index(f"{CONTESTED[0]}_behind")
 
 
-def cell_features(queries: Queries, index: Index, candidates: Lists, first: int, last: int, width: int) -> Array:
+def cell_features(
+    queries: Queries, index: Index, candidates: Lists, first: int, last: int, width: int = len(CELL_FEATURES)
+) -> Array:
     """(pairs, width) for the mentions from `first` to `last`. Columns past the cell features are zero."""
     out = np.zeros((candidates.starts[last] - candidates.starts[first], width), np.float32)
     _fill(first, last, queries, index.entities, Lists(candidates.starts, frozen(candidates.items, np.int32)), out)

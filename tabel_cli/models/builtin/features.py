@@ -59,7 +59,9 @@ CLAIMS = _names(
 )
 ATTRIBUTES = _names("attributes_compared attribute_support attribute_conflict worst_attribute attribute_behind")
 RIVALS = ["best_rival", "clear_choices"]
+PROFILE = ["profile", "profile_behind", "profile_of_column"]
 _GROUP |= dict.fromkeys(CLAIMS, "column") | dict.fromkeys(ATTRIBUTES, "row") | dict.fromkeys(RIVALS, "rivals")
+_GROUP |= dict.fromkeys(PROFILE, "column")
 TABLE_FEATURES = list(_GROUP)
 GROUPS = _GROUP
 

@@ -98,24 +98,28 @@ class Network:
             slopes += self._backward(self._forward(inputs * ((at + 0.5) / steps)), ones, to_inputs=True)["inputs"]
         return inputs * slopes / steps
 
-    def fitted(
-        self, examples: Examples, epochs: int, rate: float = 0.003, dropout: float = 0.03, seed: int = 0
-    ) -> "Network":
-        """A copy trained by AdamW on the cross-entropy of the right candidates, or of NIL where none is right."""
+    def fitted(self, examples: Examples, epochs: int, noise: float, rate: float = 0.003, seed: int = 0) -> "Network":
+        """A copy trained by AdamW on the cross-entropy of the right candidates, or of NIL where none is right.
+
+        All of a mention's candidates get the same noise, which blurs what table it is from and keeps their differences.
+        """
         random = np.random.default_rng(seed)
         network = Network(self.features, {name: tensor.copy() for name, tensor in self.tensors.items()})
         pairs = examples.right
         mentions = np.flatnonzero(pairs.lengths)
         batches = -(-len(mentions) // _BATCH)
         moments = {name: np.zeros((2, *tensor.shape), np.float32) for name, tensor in self.tensors.items()}
-        noise = (random.random((1 << 14, len(self.features))) >= dropout).astype(np.float32)
+        masks = (random.random((1 << 14, len(self.features))) >= noise / 6).astype(np.float32)
+        shifts = random.normal(0, noise, masks.shape).astype(np.float32)
         step = 0
         with track("fit", epochs, "epochs") as advance:
             for _ in range(epochs):
                 for batch in np.array_split(random.permutation(mentions), batches) if batches else []:
                     taken = pairs.places(batch)
                     inputs = network._standardised(examples.features[taken.items])
-                    inputs *= noise[random.integers(len(noise), size=len(batch))[taken.owners]]
+                    drawn = random.integers(len(masks), size=len(batch))[taken.owners]
+                    inputs *= masks[drawn]
+                    inputs += shifts[drawn]
                     layers = network._forward(inputs)
                     found = probabilities(layers[-1][:, 0], taken)
                     right = (found + 1e-20) * examples.right.items[taken.items]
@@ -128,7 +132,7 @@ class Network:
                         mean, square = moments[name]
                         mean += 0.1 * (gradient - mean)
                         square += 0.01 * (gradient**2 + 1e-16 - square)
-                        network.tensors[name] *= 1 - 0.05 * now * name.startswith("weight")
+                        network.tensors[name] *= 1 - 0.7 * noise * now * name.startswith("weight")
                         network.tensors[name] -= now * mean / np.sqrt(square / (1 - 0.99**step))
                 advance(1)
         return network

@@ -5,13 +5,14 @@ last round's links in the same row, column and table. Between them, unsettled ce
 """
 
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
@@ -31,6 +32,7 @@ ROUNDS = ("first", "second")
 _WEIGHTS = "networks.safetensors"
 _KEPT, _UNLIKELY = 12, 3e-4  # a round takes this many candidates, and none less likely than this
 _CHUNK = 1024  # mentions whose features are in memory at once, on each thread
+_libraries = cache(ThreadpoolController)
 
 
 def in_chunks(count: int, work: Callable[[int, int], None]) -> None:
@@ -38,7 +40,7 @@ def in_chunks(count: int, work: Callable[[int, int], None]) -> None:
         for start in range(first, last, _CHUNK):
             work(start, min(start + _CHUNK, last))
 
-    with threadpool_limits(1, "blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         spread(chunks, count)
 
 
@@ -93,10 +95,7 @@ class Ranker:
 
     def disambiguate(self, shard: Shard, index: Index) -> Scored:
         queries, candidates = shard.derive(queries_of, index), Lists.of(shard["retrieve"]["candidates"])
-        width = len(CELL_FEATURES)
-        return score(
-            self.networks["cell"], candidates, lambda *span: cell_features(queries, index, candidates, *span, width)
-        )
+        return score(self.networks["cell"], candidates, partial(cell_features, queries, index, candidates))
 
     def _rounds(self, shard: Shard, index: Index) -> tuple[Round, Scored]:
         scored = Scored.of(shard["disambiguate"])

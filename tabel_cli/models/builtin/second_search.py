@@ -3,18 +3,17 @@
 import numpy as np
 import polars as pl
 
-from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.index import Index
-from tabel_cli.kernels import Lists, frozen, starts_of
+from tabel_cli.kernels import Lists
 from tabel_cli.models.slots import Scored
 from tabel_cli.retrieval import bm25f
-from tabel_cli.retrieval.queries import Queries
+from tabel_cli.retrieval.queries import Queries, mean_directions
 
 _SETTLED = 0.8
 _LIKELY = 0.25
 _PATTERN_SHARE = 0.3
 _FOUND = 4
-_WEIGHTS = bm25f.Weights(explained=0.7, header_likeness=1.0, pooled=40)
+_WEIGHTS = bm25f.Weights(explained=0.7, sketch_context=0.6, header_likeness=1.0, fitted=150, pooled=40)
 
 
 def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
@@ -37,12 +36,9 @@ def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
     headers = pl.DataFrame({"column": queries.headers.owners.astype(np.int32), "word": queries.headers.items})
     words = pl.concat([headers, patterns]).sort("column", "word")
 
-    by_column = Lists(starts_of(sizes), entity[np.argsort(column, kind="stable")])
-    kinds = by_column.reduce(np.add, index.entities.fact_vectors[by_column.items].astype(np.int32))
-    kinds = np.rint(UNIT * kinds / (np.linalg.norm(kinds, axis=1, keepdims=True) + 1e-9)).clip(-127, 127)
     guided = queries._replace(
         headers=Lists.grouped(words["column"], words["word"], columns),
-        header_vectors=frozen(kinds, np.int8),
+        header_vectors=mean_directions(column, index.entities.fact_vectors[entity], columns),
     )
     has_pattern = np.bincount(patterns["column"], minlength=columns) > 0
     is_plain = np.ones(len(lists.lengths), bool)  # in a column with a pattern, even a sure link is in doubt without it

@@ -1,15 +1,21 @@
 """The features that depend on the other mentions' likely entities, or on the KB's attributes."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.index import Index
-from tabel_cli.kernels import Array
+from tabel_cli.kb.profiles import LOGIT
+from tabel_cli.kernels import Array, frozen, kernel
 from tabel_cli.models.builtin.features import ATTRIBUTES, CLAIMS, RIVALS
 from tabel_cli.models.builtin.set_features import set_features
 from tabel_cli.models.slots import Scored
-from tabel_cli.retrieval.queries import Queries, queries_of
+from tabel_cli.retrieval.queries import Queries, mean_directions, queries_of
 from tabel_cli.tables.shard import Shard
+
+_ONE = 4096  # the share of a certain link
 
 
 def table_features(shard: Shard, index: Index, scored: Scored) -> Array:
@@ -24,52 +30,87 @@ def table_features(shard: Shard, index: Index, scored: Scored) -> Array:
 
         attributes = attribute_features(shard, index, scored)
     claims = _claims(queries, scored, len(index))
-    return np.hstack([*sets, claims.select(CLAIMS).to_numpy(), attributes, claims.select(RIVALS).to_numpy()])
+    parts = [
+        *sets,
+        *(claims[name][:, None] for name in CLAIMS),
+        attributes,
+        *(claims[name][:, None] for name in RIVALS),
+    ]
+    return np.hstack([*parts, _profiles(queries, index, scored)], dtype=np.float32)
 
 
-def _best_other(value: pl.Expr, *group: str, default: float) -> pl.Expr:
-    """The highest value among the group's other members."""
-    best = value.max().over(group)
-    second = pl.when(value < best).then(value).max().over(group)
-    is_alone = (value == best) & ((value == best).sum().over(group) == 1)
-    return pl.when(is_alone).then(second).otherwise(best).fill_null(default)
+def _profiles(queries: Queries, index: Index, scored: Scored) -> Array:
+    """How well each candidate's profile fits what the cell's surroundings call for, and the column's likely links."""
+    lists, profiles = scored.candidates, index.entities.profiles[scored.candidates.items]
+    fit = np.einsum("ij,ij->i", profiles, queries.expected[lists.owners], dtype=np.int32) / LOGIT
+    shares = np.where(scored.scores > 0.03, 64 * scored.scores, 0).astype(np.int32)
+    likely = np.flatnonzero(shares)
+    columns = queries.column[lists.owners]
+    mean = mean_directions(columns[likely], profiles[likely] * shares[likely, None], len(queries.pages))
+    with_column = np.einsum("ij,ij->i", profiles, mean[columns], dtype=np.int32) / UNIT
+    lengths = np.sqrt(np.einsum("ij,ij->i", profiles, profiles, dtype=np.int32)) + 1e-6
+    return np.column_stack([fit, lists.reduce(np.maximum, fit)[lists.owners] - fit, with_column / lengths])
 
 
-def _claims(queries: Queries, scored: Scored, entities: int) -> pl.DataFrame:
+@kernel
+def _fill_best_other(values: Array, groups: Array, members: Array, out: Array) -> None:
+    leaders = np.full(groups.max() + 1, -1)
+    bests = np.full((2, len(leaders)), out[0])  # the leader's, and the others'
+    for turn in range(2):
+        for at, group in enumerate(groups):
+            if values[at] > bests[turn, group] and not (turn and members[at] == leaders[group]):
+                bests[turn, group] = values[at]
+                leaders[group] = leaders[group] if turn else members[at]
+    for at, group in enumerate(groups):
+        out[at] = bests[int(members[at] == leaders[group]), group]
+
+
+def _best_other(values: Array, groups: Array, members: Array, least: float) -> Array:
+    """The highest value that another member of the same group has."""
+    out = np.full(len(values), least, np.float64)
+    if len(values):
+        _fill_best_other(frozen(values, np.float64), frozen(groups, np.int64), frozen(members, np.int64), out)
+    return out
+
+
+def _totals(groups: Array, values: Any) -> Array:
+    """For each item, the sum over its group. Whole numbers add up the same in any order."""
+    return np.bincount(groups, np.broadcast_to(values, groups.shape))[groups]
+
+
+def _numbered(*keys: Array) -> Array:
+    return (
+        pl.DataFrame({str(at): key for at, key in enumerate(keys)})
+        .select(pl.struct(pl.all()).rank("dense"))
+        .to_series()
+        .to_numpy()
+        .astype(np.int64)
+    )
+
+
+def _claims(queries: Queries, scored: Scored, entities: int) -> dict[str, Array]:
     """Who else in the column wants the same entity. Repeats should agree; in many lists, different names should not."""
-    owners = scored.candidates.owners
-    mentions = pl.DataFrame({"column": queries.column, "text": queries.spellings[:, 1]})
-    mentions = mentions.with_columns(
-        count=pl.len().over("column", "text"), unit=pl.struct("column", "text").rank("dense")
-    )
-    share, odds, count = pl.col("share"), pl.col("odds"), pl.col("count")
-    pairs = (
-        mentions[owners]
-        .with_columns(mention=owners, rank=scored.candidates.ranks, entity=scored.candidates.items, p=scored.scores)
-        .with_columns(
-            share=(pl.col("p") * 4096).cast(pl.Int64),  # whole numbers, whose sums do not depend on their order
-            odds=((pl.col("p") + 1e-4) / (1 + 1e-4 - pl.col("p"))).log(),
-            claim=pl.col("column").cast(pl.Int64) * 2**32 + scored.candidates.items,
-            own_claim=pl.col("unit").cast(pl.Int64) * 2**32 + scored.candidates.items,
-        )
-        .with_columns(own=share.sum().over("own_claim"), every=share.sum().over("claim"))
-        .with_columns(others=((pl.col("every") - pl.col("own")) / 4096).clip(0, 1))
-    )
-    contested = (share * pl.col("others")).cast(pl.Int64)
-    lead = odds - _best_other(odds, "claim", default=-9)
+    lists, p = scored.candidates, scored.scores.astype(np.float64)
+    owners, is_top = lists.owners, lists.ranks == 0
+    units = _numbered(queries.column, queries.spellings[:, 1])
+    column, unit, repeats = queries.column[owners], units[owners], _totals(units, 1)[owners]
+    claim, own_claim = (_numbered((key.astype(np.int64) << 32) + lists.items) for key in (column, unit))
+    share, odds = np.floor(p * _ONE), np.log((p + 1e-4) / (1 + 1e-4 - p))
+    own = _totals(own_claim, share)
+    others = ((_totals(claim, share) - own) / _ONE).clip(0, 1)
+    lead = odds - _best_other(odds, claim, unit, -9)
     # Rows that the KB lacks fall on other rows' entities, so choices that never collide are mostly right.
-    is_top = pl.col("rank") == 0
-    chosen, choosers = (pl.col(name).filter(is_top).n_unique().over("column") for name in ("entity", "unit"))
-    clear = is_top & (pl.col("p") > 0.8 * pl.col("p").sum().over("mention"))
-    return pairs.select(
-        claim_lead=lead.clip(0, 8),
-        distinct_choices=(chosen + 4) / (choosers + 5),
-        kb_chosen=chosen / (entities + 20),
-        clear_choices=(clear.sum().over("column") + 4) / (is_top.sum().over("column") + 5),
-        repeats=count.clip(1, 20).log(),
-        repeat_agreement=(pl.col("own") - share) / 4096 / (count - 0.999),
-        claim_margin=(-lead).clip(0, 8),
-        claimed_by_others="others",
-        shared_claims=contested.sum().over("column") / (share.sum().over("column") + 4096),
-        best_rival=_best_other(pl.col("p"), "mention", default=0),
-    ).cast(pl.Float32)
+    chosen, choosers = (_totals(column, is_top / np.maximum(_totals(key, is_top), 1)).round() for key in (claim, unit))
+    clear = is_top & (p > 0.8 * lists.reduce(np.add, p)[owners])
+    return {
+        "claim_lead": lead.clip(0, 8),
+        "distinct_choices": (chosen + 4) / (choosers + 5),
+        "kb_chosen": chosen / (entities + 20),
+        "clear_choices": (_totals(column, clear) + 4) / (_totals(column, is_top) + 5),
+        "repeats": np.log(repeats.clip(1, 20)),
+        "repeat_agreement": (own - share) / _ONE / (repeats - 0.999),
+        "claim_margin": (-lead).clip(0, 8),
+        "claimed_by_others": others,
+        "shared_claims": _totals(column, np.floor(share * others)) / (_totals(column, share) + _ONE),
+        "best_rival": _best_other(p, owners, lists.ranks, 0),
+    }

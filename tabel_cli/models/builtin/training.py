@@ -17,11 +17,13 @@ from tabel_cli.models.slots import Scored
 from tabel_cli.retrieval.queries import queries_of
 
 THRESHOLD = 0.4  # below a half, since a link at 0.45 is more often right than NIL is when rivals share the rest
-_SHAPES = {"cell": ((48, 24), 4), "first": ((96, 48), 6), "second": ((256, 64), 8)}  # hidden layers, and epochs
+# Hidden layers, epochs and noise. Without much noise, the later networks learn their training columns by heart.
+_SHAPES = {"cell": ((48, 24), 4, 0.15), "first": ((96, 48), 6, 0.45), "second": ((256, 64), 8, 0.45)}
+Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the features of a span of mentions
 _NEGATIVES = 24  # the first network sees this many of the top candidates, and a quarter of the others
 
 
-def _weights(lesson: Lesson) -> Array:
+def mention_weights(lesson: Lesson) -> Array:
     """A name that fills a column, or a column of a thousand names, is not a thousand lessons."""
     mentions = lesson.shard.mentions.with_columns(labelled=lesson.labelled).with_columns(
         weight=pl.col("labelled") / pl.len().over("table", "col", "mention").pow(0.7)
@@ -32,7 +34,7 @@ def _weights(lesson: Lesson) -> Array:
 
 def _examples(lesson: Lesson, candidates: Lists, features: Callable[[int, int], Array], thin: bool) -> Examples:
     random = np.random.default_rng(len(candidates.items))
-    right, weights = lesson.is_right(candidates), _weights(lesson)
+    right, weights = lesson.is_right(candidates), mention_weights(lesson)
     light = 0.3 * lesson.weight  # lighter mentions are sampled, and the chosen ones stand for the rest
     chosen = random.random(len(weights)) * light < weights
     kept = chosen[candidates.owners]
@@ -50,6 +52,16 @@ def _examples(lesson: Lesson, candidates: Lists, features: Callable[[int, int], 
     return Examples(rows, Lists(candidates.starts, right).where(kept), np.maximum(weights, light).astype(np.float32))
 
 
+def fit_network(name: str, lessons: Sequence[Lesson], inputs: Sequence[Inputs], start: Ranker | None = None) -> Network:
+    examples = Examples.joined(
+        [_examples(lesson, *one, name == "cell") for lesson, one in zip(lessons, inputs, strict=True)]
+    )
+    if start:
+        return _adapted(start.networks[name], examples)
+    features, (hidden, epochs, noise) = CELL_FEATURES if name == "cell" else TABLE_FEATURES, _SHAPES[name]
+    return Network.untrained(features, examples.features, hidden).fitted(examples, epochs, noise)
+
+
 def fit(lessons: Sequence[Lesson], start: Ranker | None = None) -> Ranker:
     lessons = [lesson for lesson in lessons if lesson.labelled.any()]
     if not lessons:
@@ -58,29 +70,19 @@ def fit(lessons: Sequence[Lesson], start: Ranker | None = None) -> Ranker:
     scored: list[Scored] = []
     for name in ("cell", *ROUNDS):
         if name == "cell":
-            inputs = [_cell_inputs(lesson) for lesson in lessons]
+            inputs = [cell_inputs(lesson, Lists.of(lesson.shard["retrieve"]["candidates"])) for lesson in lessons]
         else:
             rounds = (Round(name, lesson.shard, lesson.index, one) for lesson, one in zip(lessons, scored, strict=True))
             inputs = [(one.candidates, one.features) for one in rounds]
-        parts = [_examples(lesson, *one, name == "cell") for lesson, one in zip(lessons, inputs, strict=True)]
-        examples = Examples.joined(parts)
-        del parts
-        features, (hidden, epochs) = CELL_FEATURES if name == "cell" else TABLE_FEATURES, _SHAPES[name]
-        if start:
-            networks[name] = _adapted(start.networks[name], examples)
-        else:
-            networks[name] = Network.untrained(features, examples.features, hidden).fitted(examples, epochs)
+        networks[name] = fit_network(name, lessons, inputs, start)
         scored = [score(networks[name], *one) for one in inputs]
     results = [(one, lesson.answers, lesson.labelled) for lesson, one in zip(lessons, scored, strict=True)]
     return Ranker(networks, best_threshold(results, start.threshold) if start else THRESHOLD)
 
 
-def _cell_inputs(lesson: Lesson) -> tuple[Lists, Callable[[int, int], Array]]:
-    candidates, queries = (
-        Lists.of(lesson.shard["retrieve"]["candidates"]),
-        lesson.shard.derive(queries_of, lesson.index),
-    )
-    return candidates, partial(cell_features, queries, lesson.index, candidates, width=len(CELL_FEATURES))
+def cell_inputs(lesson: Lesson, candidates: Lists) -> Inputs:
+    queries = lesson.shard.derive(queries_of, lesson.index)
+    return candidates, partial(cell_features, queries, lesson.index, candidates)
 
 
 def _adapted(network: Network, examples: Examples) -> Network:
@@ -89,4 +91,4 @@ def _adapted(network: Network, examples: Examples) -> Network:
     used = examples.features[:, [TABLE_FEATURES.index(name) for name in network.features]]
     weights = examples.weights / examples.weights[examples.right.lengths > 0].mean() if mentions else examples.weights
     epochs = int(np.clip(20_000 // max(mentions, 1), 4, 40))
-    return network.fitted(Examples(used, examples.right, weights), epochs, rate=0.0008)
+    return network.fitted(Examples(used, examples.right, weights), epochs, 0.2, rate=0.0008)

@@ -21,7 +21,7 @@ def _years(words: pl.Expr) -> pl.Expr:
 
 
 def _surroundings(shard: Shard) -> pl.DataFrame:
-    """For each mention: the words `near` it (its own, and the headers' above it), its `caption`'s, and its `edition`."""
+    """For each mention: the words `near` it (its own and its headers'), its `caption`'s, and its `edition`."""
     mentions = shard.derive(mention_cells)
     headers = shard.derive(paper_cells).filter(pl.col("region") < 2).explode("words", empty_as_null=False)
     headers = headers.group_by("table", "col").agg(above="words")
@@ -55,7 +55,9 @@ def to_editions(shard: Shard, index: Index, scored: Scored) -> Scored:
     pairs = edition_features(shard, index, lists).with_row_index().with_columns(mention=lists.owners)
     pairs = pairs.filter(shard.mentions["family"][lists.owners] == "dataset")
     stem = pl.col("name").list.set_difference(_years(pl.col("name")))
-    pairs = pairs.with_columns(stem=stem.list.sort().list.join(" "), is_general=stem.list.len() == pl.col("name").list.len())
+    pairs = pairs.with_columns(
+        stem=stem.list.sort().list.join(" "), is_general=stem.list.len() == pl.col("name").list.len()
+    )
     editions = pairs.filter("text_same_edition").unique(["mention", "stem"], keep="first", maintain_order=True)
     moves = pairs.filter("is_general").join(editions, on=["mention", "stem"], maintain_order="left")
     scores = scored.scores.copy()

@@ -166,7 +166,7 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
         text_caption_names=pl.col("text_caption_whole").sum().over("number"),
         name_spots=pl.col("name_spot_whole").sum().over("number"),
     )
-    compared = cell_features(shard.derive(queries_of, index), index, candidates, 0, len(mentions), len(CELL_FEATURES))
+    compared = cell_features(shard.derive(queries_of, index), index, candidates, 0, len(mentions))
     compared_frame = pl.DataFrame(compared, CELL_FEATURES, orient="row").select(
         **{new: pl.col(old) for old, new in _SHARED.items()}
     )

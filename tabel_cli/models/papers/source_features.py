@@ -88,7 +88,7 @@ class _Bibliography:
         ]
         cited = [self.cited_after(tuple(phrase)) for phrase in phrases]
         joined = "".join(word for word in head if word.isalpha())
-        title = [
+        title: list[Any] = [
             self.title_share(tuple(words)),
             [len(joined) > 1 and one.startswith(joined) for one in self.joined],
             [len(joined) > 2 and joined in one for one in self.joined],
@@ -136,10 +136,11 @@ def _dataset_names(shard: Shard, index: Index | None) -> tuple[dict[int, list[st
     by_paper = {paper: words for (paper, _), (_, words) in sorted(phrases.items(), key=lambda item: item[1])}
     paper_of = dict(shard.derive(paper_cells).select("table", "paper").unique().iter_rows())
     in_captions = [
-        (phrases.get((paper_of.get(table), entity)), table)
+        (phrases[key], table)
         for table, entity in spots.captions.filter("is_dataset", "whole").select("table", "entity").iter_rows()
+        if (key := (paper_of.get(table), entity)) in phrases
     ]
-    return {table: found[1] for found, table in sorted(one for one in in_captions if one[0])}, by_paper
+    return {table: found[1] for found, table in sorted(in_captions)}, by_paper
 
 
 def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFrame]:

@@ -74,7 +74,7 @@ class _Choice:
 
 
 def fit(lesson: Lesson, retrieve: Callable[[Scored], Lists], without: Sequence[str] = ()) -> PaperModel:
-    """The lesson's mentions have their gold types. `retrieve` files these sources in the shard, and finds candidates."""
+    """The mentions have their gold types. `retrieve` files the given sources in the shard, and finds candidates."""
     shard, index, labels = lesson.shard, lesson.index, lesson.labels
     papers = shard.derive(mention_cells)["paper"]
     has_source = labels["sources"].is_not_null() & (shard.derive(mention_cells)["cited"].list.len() == 0)

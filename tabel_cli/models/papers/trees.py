@@ -50,7 +50,7 @@ class Trees:
             wanted /= np.maximum(right.reduce(np.add, wanted), 1e-30)[owners]
             return (found - wanted) * scale, np.maximum(found * (1 - found), 1e-6) * scale
 
-        usual = {
+        usual: dict[str, Any] = {
             "learning_rate": 0.12,
             "num_leaves": 16,
             "feature_fraction": 0.3,

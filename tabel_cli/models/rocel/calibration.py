@@ -1,4 +1,4 @@
-"""From dot products to probabilities. The paper has no NIL, so the chance that any candidate is right is fitted apart."""
+"""From dot products to probabilities. The paper has no NIL, so the chance that any is right is fitted apart."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

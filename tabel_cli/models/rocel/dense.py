@@ -44,7 +44,7 @@ def save(folder: Path, index: Index, options: Training) -> None:
     vectors = EntityVectors(index, options, "cpu")
     if vectors.shape[1] != vectors.encoder.width:
         raise TabelError(
-            f"the vectors have {vectors.shape[1]} dimensions and the encoder {vectors.encoder.width}, so it did not make them"
+            f"the vectors have {vectors.shape[1]} dimensions and the encoder {vectors.encoder.width}; they must match"
         )
     save_model(folder, KIND, {"options": options.to_json(), "vectors": vectors.identity}, {})
 

@@ -55,12 +55,12 @@ class EntityVectors:
     def check(self, identity: str, model: Path) -> None:
         if identity != self.identity and self._given is not None:
             raise TabelError(
-                f"{model} was made with the vectors in {self._options.entity_vectors} for one KB, and this KB or that file "
-                "is another; use the same KB, or train again"
+                f"{model} was made with the vectors in {self._options.entity_vectors} for one KB, and this KB or "
+                "that file is another; use the same KB, or train again"
             )
         if identity != self.identity:
             raise TabelError(
-                f'{model} was made with other weights than the entity encoder "{self._options.entity_encoder}" now has; train again'
+                f'the entity encoder "{self._options.entity_encoder}" has changed since {model} was made; train again'
             )
 
     @cached_property
@@ -133,7 +133,7 @@ class EntityVectors:
         )
 
     def scaled(self, vectors: Array) -> Array:
-        """Mean-pooled vectors are made for cosines, so they all get one length. BLINK's [CLS] vectors stay as they are."""
+        """Mean-pooled vectors are made for cosines, so they all get one length. [CLS] vectors stay as they are."""
         if self._options.entity_pooling == "cls":
             return vectors
         return 4 * vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)

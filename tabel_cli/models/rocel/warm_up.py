@@ -22,7 +22,7 @@ _FEWEST_LINKS = 3
 
 def read_column_types(options: Training) -> dict[tuple[str, str], list[str]]:
     """TURL's file, by table id and header, since its column numbers are its own."""
-    found = {}
+    found: dict[tuple[str, str], list[str]] = {}
     for place, record in json_records(options.column_types, "utf-8") if options.column_types else ():
         with record_at(place, "a TURL column-type record"):
             found |= {
@@ -55,7 +55,7 @@ def warm_up(model: RoCEL, rows: Sequence[Tensor], types: Sequence[list[str]], ch
     known = [name for name, _ in Counter(name for own in types for name in own).most_common(_MOST_TYPES)]
     if typing and not known:
         raise TabelError(
-            f"--variant {options.variant} needs column types, and the KB gives none; use --column-types, or --variant R-S"
+            f"--variant {options.variant} needs column types, and the KB gives none; use --column-types, or R-S"
         )
     labels = torch.tensor([[name in own for name in known] for own in types], dtype=torch.float32)
     used = [at for at in range(len(rows)) if rebuilding or labels[at].any()]

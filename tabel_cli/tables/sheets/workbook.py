@@ -22,7 +22,7 @@ def read(path: Path, options: Reading) -> Iterator[Sheet]:
         stream.seek(0)
         try:
             book = calamine.CalamineWorkbook.from_filelike(stream)
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
         except calamine.CalamineError as error:
             raise TabelError(f"{path}: not a readable workbook ({error})") from error
     sheets = [sheet for sheet in sheets if sheet.height]

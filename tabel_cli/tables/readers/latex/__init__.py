@@ -15,7 +15,10 @@ from tabel_cli.tables.table import ARXIV_ID, Paper, Table
 from tabel_cli.workspace.settings import TableInput
 
 _FLOATS = r"(?:sideways|wrap|sub|SC)?table\*?|figure\*?|minipage"
-_NOT_PROSE = r"(?:sideways|wrap)?(?:table|figure)\*?|tabular[xy*]?|longtable|(?:equation|align|eqnarray|gather|multline)\*?|algorithm\*?|tikzpicture|thebibliography|abstract"
+_NOT_PROSE = (
+    r"(?:sideways|wrap)?(?:table|figure)\*?|tabular[xy*]?|longtable|(?:equation|align|eqnarray|gather|multline)\*?"
+    r"|algorithm\*?|tikzpicture|thebibliography|abstract"
+)
 _CAPTION = re.compile(r"\\(?:sub)?caption(?:of\s*\{table\})?\*?\s*(?:\[[^\]]*\])?(?=\s*\{)")
 
 

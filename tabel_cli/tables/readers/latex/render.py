@@ -11,11 +11,12 @@ from pylatexenc import latex2text, latexwalker, macrospec
 from tabel_cli.tables.table import citation
 
 logging.getLogger("pylatexenc").setLevel(logging.ERROR)
-_CITES = """cite citep citet citealp citealt citeauthor citeyear citeyearpar newcite shortcite Citet Citep citenum parencite
-    textcite autocite footcite supercite citeA citeN"""
+_CITES = """cite citep citet citealp citealt citeauthor citeyear citeyearpar newcite shortcite Citet Citep citenum
+    parencite textcite autocite footcite supercite citeA citeN"""
 # By the form of their arguments: macros that print their last one, and macros that print nothing.
 _LAST = {
-    "{": "mbox hbox text textrm textsf texttt textsc textnormal emph underline uline mathrm mathbf mathcal mathsf boldsymbol bm sout hl",
+    "{": "mbox hbox text textrm textsf texttt textsc textnormal emph underline uline mathrm mathbf mathcal "
+    "mathsf boldsymbol bm sout hl",
     "[{": "makecell thead shortstack Centerstack specialcell",
     "[{{": "textcolor colorbox rotatebox parbox href bibinfo bibfield",
     "{[{": "scalebox raisebox",
@@ -24,7 +25,8 @@ _LAST = {
 }
 _SILENT = {
     "[{": "color rowcolor cellcolor arrayrulecolor footnote tablefootnote tnote thanks",
-    "*{": "label vspace hspace phantom hphantom vphantom cline noalign hhline Xhline textsuperscript ref eqref autoref cref Cref bibliography bibliographystyle natexlab",
+    "*{": "label vspace hspace phantom hphantom vphantom cline noalign hhline Xhline textsuperscript ref "
+    "eqref autoref cref Cref bibliography bibliographystyle natexlab",
     "*[{": "includegraphics caption",
     "[": "toprule midrule bottomrule addlinespace hdashline footnotemark",
     "[{{": "rule setlength addtolength fontsize Xcline",
