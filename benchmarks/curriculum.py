@@ -6,12 +6,11 @@ from random import Random
 
 import made_up_catalogues
 import made_up_lists
-import polars as pl
-from data import documents_in, index_of, lesson_of, wiki_index
+from data import index_of, lesson_of
 
 from tabel_cli.tables.table import Label, Table
 
-MADE_UP_LISTS, MADE_UP_CATALOGUES = 700, 160
+MADE_UP_LISTS, MADE_UP_CATALOGUES = 900, 160
 
 
 def with_typos(table, random, share=1.0):
@@ -43,18 +42,14 @@ def _as_on_the_web(table, random):
     return table
 
 
-def web_lessons(data, work, index):
-    """`wiki/train` as it is, in three damaged versions, and against the KB's bare names."""
+def web_lessons(tables, index, names_index):
+    """The tables as they are, in three damaged versions, and against the KB's bare names."""
     random = Random(0)
-    tables = documents_in(data / "wiki" / "train" / "tables.jsonl.gz")
     yield lesson_of(tables, index)
-    yield lesson_of([with_typos(table, random, random.choice([0.2, 1])) for table in tables[::3]], index, 0.3)
-    yield lesson_of([without_context(table) for table in tables[1::3]], index, 0.4)
+    yield lesson_of([with_typos(table, random, random.choice([0.2, 1])) for table in tables[::2]], index, 0.3)
+    yield lesson_of([without_context(table) for table in tables[1::2]], index, 0.4)
     yield lesson_of([_as_on_the_web(table, random) for table in tables], index, 0.3)
-    names = work / "wiki-names.parquet"
-    if not names.exists():
-        pl.read_parquet(data / "wiki" / "kb" / "*.parquet", columns=["id", "name"]).write_parquet(names)
-    yield lesson_of(tables[2::4], index_of(names, work / "wiki-names-index"), 0.3)
+    yield lesson_of(tables[2::4], names_index, 0.3)
 
 
 def list_lesson(kb, table, answers, folder, weight):
@@ -66,41 +61,8 @@ def list_lesson(kb, table, answers, folder, weight):
     return lesson_of([document], index_of(folder / "kb.parquet", folder / "index"), weight)
 
 
-def made_up_lessons(data, work):
-    kb = pl.read_parquet(data / "wiki" / "kb" / "*.parquet")
+def made_up_lessons(kb, work):
     tasks = chain(made_up_lists.tasks(kb, MADE_UP_LISTS), made_up_catalogues.tasks(kb, MADE_UP_CATALOGUES))
     for number, (entities, table, ids) in enumerate(tasks):
         answers = [[one] if one else [] for one in ids]
         yield list_lesson(entities, table, answers, work / "made-up" / str(number), 1.0)
-
-
-def read_records(data, name):
-    kb, table, gold = (
-        pl.read_csv(data / "records" / name / f"{part}.csv", infer_schema=False) for part in ("kb", "table", "gold")
-    )
-    return kb, table, [(ids or "").split() for ids in gold.sort(pl.col("row").cast(int))["entity_id"]]
-
-
-def record_lessons(data, work, name):
-    """The set as it is, with part of its list gone, and with the table as the list."""
-    kb, table, answers = read_records(data, name)
-    folder = work / "records" / name
-    yield list_lesson(kb, table, answers, folder / "whole", 5)
-    part = kb.sample(fraction=0.6, seed=0)
-    ids = set(part["id"])
-    kept = [[one for one in answer if one in ids] for answer in answers]
-    yield list_lesson(part, table, kept, folder / "part", 3)
-    yield list_lesson(part.select("id", "name"), table[:, :1], kept, folder / "names", 2)
-    rows_of = {one: [] for one in kb["id"]}
-    for row, answer in enumerate(answers):
-        for one in answer:
-            rows_of[one].append(f"r{row}")
-    turned = table.rename({table.columns[0]: "name"}).with_columns(id="r" + pl.int_range(pl.len()).cast(str))
-    yield list_lesson(turned, kb.drop("id"), list(rows_of.values()), folder / "turned", 3)
-
-
-def lessons(arguments):
-    return [
-        *web_lessons(arguments.data, arguments.work, wiki_index(arguments)),
-        *made_up_lessons(arguments.data, arguments.work),
-    ]

@@ -4,6 +4,8 @@ import argparse
 import json
 import os
 import platform
+import re
+import shutil
 import subprocess
 import sys
 import time
@@ -20,6 +22,7 @@ from tabel_cli.tables.shard import frame_of, records
 from tabel_cli.workspace.settings import KBInput, Settings, TableInput
 
 WEB_SETS = ("wikilinks-r", "wikilinks-l", "t2d")
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 RECORD_SETS = ("abt-buy", "acm-dblp", "amazon-google")
 
 
@@ -62,6 +65,27 @@ def tabel(*arguments):
     return output, time.perf_counter() - started, usage.ru_maxrss / 2**20
 
 
+def evaluated(workspace, *options):
+    return json.loads(tabel("evaluate", "--json", "-w", workspace, *options)[0])
+
+
+def fresh(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
+
+
+def tables_of(arguments, name):
+    return arguments.data / "wiki" / name / "tables.jsonl.gz"
+
+
+def judged(links, gold):
+    """The links of the cells in a `gold.csv`, with `in_kb`, and `top` for whether the best candidate is right."""
+    gold = pl.read_csv(gold, schema_overrides={"table_id": str, "entity_id": str}).rename({"entity_id": "gold"})
+    cells = gold.join(pl.read_parquet(links), on=["table_id", "row", "col"], how="left", maintain_order="left")
+    top = pl.col("gold").str.split(" ").list.contains(pl.col("best_id")).fill_null(False)
+    return cells.with_columns(in_kb=pl.col("gold").is_not_null(), top=top)
+
+
 def timed(work):
     started = time.perf_counter()
     return work(), time.perf_counter() - started
@@ -69,12 +93,8 @@ def timed(work):
 
 def show(title, rows, work):
     """Print a Markdown table, and keep its figures as JSON."""
-    cpu = [
-        line.partition(":")[2].strip()
-        for line in Path("/proc/cpuinfo").read_text().splitlines()
-        if "model name" in line
-    ]
-    machine = f"{len(cpu)} cores of {cpu[0]}, Python {platform.python_version()}"
+    cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
+    machine = f"{len(os.sched_getaffinity(0))} cores of {cpu[0]}, Python {platform.python_version()}"
     style = {"tbl_formatting": "MARKDOWN", "tbl_hide_column_data_types": True, "tbl_hide_dataframe_shape": True}
     with pl.Config(**style, tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=100, tbl_width_chars=300):
         print(f"\n{title} ({machine})\n\n{pl.DataFrame(rows, strict=False, infer_schema_length=None)}", flush=True)

@@ -1,4 +1,4 @@
-"""Made-up product catalogues. Two sellers describe one product in different words, and its siblings in much the same."""
+"""Made-up product catalogues. Two sellers word one product differently, and its siblings much alike."""
 
 import string
 from random import Random
@@ -114,7 +114,7 @@ def _seller(words, random):
 
 
 def tasks(kb, count, seed=0):
-    """As `made_up_lists.tasks`. The words are common ones of the KB's descriptions, and the brands its one-word names."""
+    """As `made_up_lists.tasks`. Words come from the KB's descriptions, and brands from its one-word names."""
     random = Random(seed)
     found = (
         kb["description"].head(100_000).str.extract_all(r"\b[a-z]{4,11}\b").explode(empty_as_null=False).drop_nulls()

@@ -158,6 +158,8 @@ def task(pool, random):
             random.choice(entities) | {"name": name, "short": entity["short"] if name == entity["name"] else name}
         )
         entities[-1]["facts"] = _facts(entities[-1], random)
+    for entity in random.sample(entities, len(entities) // random.choice([3, 10, 50])):
+        entity["aliases"] = [*(entity["aliases"] or []), random.choice(entities)["short"]]  # another's name
     random.shuffle(entities)
     prefix = random.choice(["E", "SKU-", "id", "Q"])
     for number, entity in enumerate(entities):
@@ -168,7 +170,7 @@ def task(pool, random):
     strangers = [one for one in entities[cut:] if one["short"] not in names or (attributes and random.random() < 0.5)]
     optional = [
         column
-        for column, share in (("aliases", 0.3), ("description", 0.25), ("types", 0.15), ("popularity", 0.1))
+        for column, share in (("aliases", 0.4), ("description", 0.25), ("types", 0.15), ("popularity", 0.1))
         if random.random() < share
     ]
     gaps = random.choice([0, 0, 0.3])
@@ -200,13 +202,13 @@ def task(pool, random):
     style, by_id, by_alias = (
         random.randrange(6),
         random.random() < 0.04,
-        random.choice([0, 0, 0.3 if "aliases" in optional else 0.1]),
+        random.choice([0, 0.1, 0.3] if "aliases" in optional else [0, 0, 0.05]),
     )
     rows = []
     for entity in chosen:
         mention = entity["short"] if random.random() < 0.7 else entity["name"]
-        if entity["aliases"] and random.random() < by_alias:
-            mention = random.choice(entity["aliases"]).strip() or mention
+        if entity["aliases"] and entity["aliases"][0] not in names and random.random() < by_alias:
+            mention = entity["aliases"][0].strip() or mention
         for chance in (noise, noise / 3):
             mention = (
                 (random.choice(changes)(mention, random).strip() or mention) if random.random() < chance else mention

@@ -83,7 +83,7 @@ def rapidfuzz_scan(kb, mentions):
 
 
 def plain_encoder_loop(name, inputs, batch_size=32):
-    """The usual transformers loop in fp32, over lists of token ids in their own order. Returns [CLS] vectors, seconds."""
+    """The usual transformers loop in fp32, over token ids in their own order. Returns [CLS] vectors and seconds."""
     import torch
     from transformers import AutoModel, AutoTokenizer
 

@@ -1,0 +1,134 @@
+"""The built-in models for papers: S2abEL's protocol, the LaTeX reader, and speed against the paper's pipeline."""
+
+import re
+from collections import Counter
+from random import Random
+
+import data
+import peers
+import polars as pl
+
+from tabel_cli.files import json_records
+from tabel_cli.tables import markup
+
+KEYS = ["typing_micro_f1", "source_accuracy", "inkb_accuracy", "inkb_hit_at_1", "outkb_f1", "overall_accuracy"]
+BERT_BASE, SAMPLE = "google-bert/bert-base-uncased", 24
+
+
+def summary(metrics):
+    return {key: metrics[key] for key in KEYS} | {"recall@50": metrics["recall_at"]["50"]}
+
+
+def ingested(arguments):
+    sci, workspace = arguments.data / "sci", arguments.work / "sci"
+    data.tabel("ingest", sci / "labelled", "--kb", sci / "kb", "-w", workspace)
+    return workspace
+
+
+def folds(arguments):
+    workspace, rows = ingested(arguments), []
+    runs = ["--fold all", "--fold nli", "--fold all --gold-types"]
+    runs += [
+        f"--fold all --without {name}"
+        for name in ("position", "row", "column", "text", "source")
+        if arguments.ablations
+    ]
+    for options in runs:
+        plot = ["--plot", arguments.work / "threshold-sweep.png"] * (not rows)
+        metrics, seconds = data.timed(lambda: data.evaluated(workspace, *options.split(), *plot))  # noqa: B023
+        if not rows:
+            for name in ("types", "backends"):
+                data.show(f"paper {name}", [{name: key} | row for key, row in metrics[name].items()], arguments.work)
+        rows.append({"evaluate": options, **summary(metrics), "seconds": round(seconds)})
+    return rows
+
+
+def citations(arguments):
+    """A cited cell counts as tied if a cell that the reader found has its text and cites just its keys."""
+    counts = Counter()
+
+    def letters(text):
+        return re.sub(r"[\W_]", "", markup.STYLE.sub("", markup.REFERENCE.sub("", text))).lower()
+
+    for _, record in json_records(arguments.data / "sci" / "latex-citations.jsonl.gz", "utf-8"):
+        source = arguments.work / "latex" / f"{record['arxiv_id']}.tex"
+        source.parent.mkdir(exist_ok=True)
+        source.write_text(record["latex"], encoding="utf-8")
+        found = set()
+        for paper in data.documents_in(source):
+            keys = {one.number: one.key for one in paper.references}
+            for cell in (cell for table in paper.tables for row in table.rows for cell in row):
+                found.add((letters(cell), frozenset(keys[int(number)] for number in markup.CITATION.findall(cell))))
+        for cell in record["cited_cells"]:
+            texts = [text for text, keys in found if keys == set(cell["keys"])]
+            counts.update(cells=1, tied=any(letters(cell["text"]) in text for text in texts))
+    return [
+        {"cited cells": counts["cells"], "tied to the right keys, %": round(100 * counts["tied"] / counts["cells"], 1)}
+    ]
+
+
+def speed(arguments):
+    """The paper's pipeline is timed on a sample of each of its four kinds of input, and scaled to their number."""
+    from tabel_cli.models.neural.encoder import Encoder
+    from tabel_cli.models.s2abel.inputs import Inputs
+    from tabel_cli.models.s2abel.models import grid_rows
+
+    sci, work = arguments.data / "sci", arguments.work
+    _, seconds, _ = data.tabel(
+        "link",
+        sci / "unlabelled",
+        "--kb",
+        sci / "kb",
+        "--out",
+        work / "papers.csv",
+        "-w",
+        data.fresh(work / "unlabelled"),
+    )
+    index = data.index_of(sci / "kb", work / "unlabelled" / "kb")
+    shard = data.lesson_of(data.documents_in(sci / "unlabelled"), index).shard
+    inputs, random = Inputs(Encoder(BERT_BASE, "mean"), shard, 512), Random(0)
+    filled = (inputs.grid["content"] != "").arg_true().to_list()
+    is_entity = shard.mentions["cell_type"].is_in(["method", "dataset", "dataset&metric"])
+    mentions = grid_rows(shard, shard.mentions.filter(is_entity)).to_list()
+    uncited = inputs.grid.with_row_index()[mentions].filter(pl.col("cited").list.len() == 0)
+    sources = [
+        (cell, paper, one)
+        for cell, paper in uncited.select("index", "paper").iter_rows()
+        for one in inputs.papers[paper].sources
+    ]
+    candidates = shard["retrieve"].with_columns(cell=grid_rows(shard, shard.mentions)).filter(is_entity)
+    pairs = candidates.explode("candidates", empty_as_null=False).select("cell", "candidates")
+    drawn = pairs.sample(SAMPLE, seed=0)
+    entities = inputs.entities(index, drawn["candidates"].to_numpy())
+    samples = {
+        "ctc": (len(filled), map(inputs.cell, random.sample(filled, SAMPLE))),
+        "asm": (
+            len(sources),
+            (inputs.cell(cell) | inputs.source(*rest) for cell, *rest in random.sample(sources, SAMPLE)),
+        ),
+        "dr": (len(mentions), map(inputs.cell, random.sample(mentions, SAMPLE))),
+        "ed": (len(pairs), (inputs.cell(cell) | entity for cell, entity in zip(drawn["cell"], entities, strict=True))),
+    }
+    theirs = sum(
+        count / SAMPLE * peers.plain_encoder_loop(BERT_BASE, [inputs.sequence(layout, one).ids for one in sample], 1)[1]
+        for layout, (count, sample) in samples.items()
+    )
+    rates = {
+        "tabel, cells/s": round(len(filled) / seconds),
+        "BERT-base pipeline, cells/s": round(len(filled) / theirs, 2),
+    }
+    return [{"cells": len(filled), **rates, "ratio": round(theirs / seconds)}]
+
+
+def main():
+    parser = data.parser(__doc__)
+    parser.add_argument("--ablations", action="store_true", help="also leave out each kind of evidence")
+    parser.add_argument("--only", choices=["folds", "citations", "speed"])
+    arguments = parser.parse_args()
+    for part in (folds, citations, speed):
+        if arguments.only in (None, part.__name__):
+            data.show(f"paper {part.__name__}", part(arguments), arguments.work)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""Train and score RoCEL: `quick` on a small budget, `long` on all of `wiki/train`, or the paper's `ablations`."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import data
+import numpy as np
+import polars as pl
+
+BASE = "R-C"
+ABLATIONS = {
+    BASE: "",
+    "no warm-up": "--variant none",
+    "R-S": "--variant R-S",
+    "R-SC": "--variant R-SC",
+    "no metadata": "--without metadata",
+    "no headers": "--without headers",
+    "no row": "--without row",
+    "no column": "--without column",
+    "column read as text": "--column-encoder attention",
+    "row as a set": "--row-encoder set",
+    **{
+        f"text only, {layout}": f"--without column --layout {layout}" for layout in ("one-column", "cross", "multi-row")
+    },
+    **{f"{tokens} tokens": f"--max-tokens {tokens}" for tokens in (16, 64)},
+}
+# For each plan: its models, their budget, and the sets that score them.
+PLANS = {
+    "quick": ({BASE: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
+    "long": (
+        {BASE: "", "R-C with cell scores": "--cell-scores"},
+        "--epochs 4 --batch-size 64 --rate 2e-4 --max-tokens 64",
+        data.WEB_SETS,
+    ),
+    "ablations": (ABLATIONS, "--max-mentions 4000 --epochs 1 --batch-size 64 --rate 2e-4", ["wikilinks-r"]),
+}
+
+
+def run(arguments, name, options, sets):
+    """Yields, for each set, its figures and its judged cells."""
+    folder = arguments.work / "rocel" / arguments.plan / name.replace(" ", "-")
+    if not (folder / "train").exists():
+        shutil.copytree(arguments.work / "rocel" / "train", folder / "train")
+    model = folder / "model"
+    _, training, _ = data.tabel(
+        "train", "rocel", "--encoder", arguments.encoder, *options, "--out", model, "-w", folder / "train"
+    )
+    for one in sets:
+        workspace, links = (
+            shutil.copytree(arguments.work / "rocel" / one, data.fresh(folder / one)),
+            folder / f"{one}.parquet",
+        )
+        _, seconds, _ = data.tabel("link-rows-cols", "--model", model, "-w", workspace)
+        data.tabel("export", links, "-w", workspace)
+        cells = data.judged(links, arguments.data / "wiki" / one / "gold.csv")
+        right = cells.select(
+            pl.when(pl.col("entity_id").is_null()).then(~pl.col("in_kb")).otherwise("top").mean()
+        ).item()
+        figures = {"model": name, "set": one, "inkb_accuracy": round(100 * cells.filter("in_kb")["top"].mean(), 1)}
+        yield (
+            figures
+            | {
+                "accuracy": round(100 * right, 1),
+                "training s": round(training),
+                "mentions/s": round(len(cells) / seconds),
+            },
+            cells,
+        )
+
+
+def interval(cells, base):
+    """The gain in `inkb_accuracy` over the base model, with a 95% interval from resampling whole tables."""
+    tables = (
+        cells.with_columns(gain=pl.col("top").cast(int) - base["top"])
+        .group_by("table_id")
+        .agg(pl.col("gain", "in_kb").sum())
+    )
+    gains, sizes = tables.sort("table_id").drop("table_id").to_numpy().T
+    drawn = np.random.default_rng(0).integers(len(sizes), size=(2000, len(sizes)))
+    low, high = np.percentile(100 * gains[drawn].sum(1) / sizes[drawn].sum(1), [2.5, 97.5])
+    return f"{100 * gains.sum() / sizes.sum():+.1f} [{low:+.1f}, {high:+.1f}]"
+
+
+def main():
+    parser = data.parser(__doc__)
+    parser.add_argument("plan", choices=PLANS)
+    parser.add_argument("--encoder", default=data.MINILM)
+    parser.add_argument("--budget", help="options of `tabel train`, in place of the plan's")
+    parser.add_argument("--jobs", type=int, default=1, help="models trained at once; run `tabel encode` first")
+    arguments = parser.parse_args()
+    models, budget, sets = PLANS[arguments.plan]
+    index = data.wiki_index(arguments).folder.parent
+    for name in ("train", *sets):
+        workspace = arguments.work / "rocel" / name
+        data.tabel("ingest", data.tables_of(arguments, name), "--kb", index, "-w", workspace)
+        data.tabel("disambiguate", "-w", workspace)
+    budget = arguments.budget or budget
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        found = pool.map(lambda name: list(run(arguments, name, f"{budget} {models[name]}".split(), sets)), models)
+        results = [result for own in found for result in own]
+    bases = {figures["set"]: cells for figures, cells in results if figures["model"] == BASE}
+    rows = [figures | {f"against {BASE}": interval(cells, bases[figures["set"]])} for figures, cells in results]
+    data.show(f"RoCEL {arguments.plan}", rows, arguments.work)
+
+
+if __name__ == "__main__":
+    main()
