@@ -1,0 +1,34 @@
+import pytest
+import torch
+import transformers
+
+from tabel_cli.models.neural.encoder import Encoder, Tokens
+
+SEQUENCES = [Tokens((2, *range(20, 20 + length), 3)) for length in (9, 1, 30, 9, 4, 1)]
+
+
+@pytest.mark.parametrize("pooling", ["cls", "mean"])
+def test_vectors_match_transformers_own(tiny_bert, pooling):
+    bert = transformers.AutoModel.from_pretrained(tiny_bert)
+    hidden = [bert(torch.tensor([one.ids])).last_hidden_state[0] for one in SEQUENCES]
+    right = torch.stack([one[0] if pooling == "cls" else one.mean(0) for one in hidden])
+    torch.testing.assert_close(Encoder(tiny_bert, pooling).encode(SEQUENCES), right, atol=0.04, rtol=0)
+
+
+def test_each_distinct_input_is_encoded_once_and_a_full_gpu_shrinks_the_batch(tiny_bert, monkeypatch):
+    usual, pool, encoded = Encoder(tiny_bert, "mean").encode(SEQUENCES), Encoder._pool, []
+
+    def cramped(self, sequences):
+        if len(sequences) > 1:
+            raise torch.OutOfMemoryError
+        encoded.extend(sequences)
+        return pool(self, sequences)
+
+    monkeypatch.setattr(Encoder, "_pool", cramped)
+    torch.testing.assert_close(Encoder(tiny_bert, "mean").encode(SEQUENCES), usual, atol=0.04, rtol=0)
+    assert sorted(encoded) == sorted(set(SEQUENCES))
+
+
+def test_a_special_token_in_a_cell_stays_text(tiny_bert):
+    encoder = Encoder(tiny_bert, "cls")
+    assert encoder.tokenizer.sep_token_id not in encoder.tokenize(["a [SEP] b"])["a [SEP] b"]
