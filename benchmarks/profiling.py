@@ -11,7 +11,7 @@ from tabel_cli.kb.profiles import LOGIT, Profiler
 from tabel_cli.kernels import Lists, frozen
 from tabel_cli.models.builtin.ranker import score
 from tabel_cli.models.builtin.training import cell_inputs, fit_network, mention_weights
-from tabel_cli.retrieval import bm25f
+from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of, surroundings
 
@@ -19,14 +19,14 @@ WIDTH, EPOCHS, BATCH = 32, 5, 256
 CLOSE, FAR = 16, 16  # candidates for each mention: the best spelt, and others at random
 TEMPER = 0.6  # of the spelling's log-odds, so that far candidates teach something too
 INPUT = 3 / UNIT
-_WITHOUT_PROFILES = bm25f.Weights(profile=0, sketch_profile=0)
+_WITHOUT_PROFILES = lexical.Weights(profile=0, sketch_profile=0)
 
 
 class Profiling:
     def __init__(self, lesson):
         self.index, self.weights = lesson.index, mention_weights(lesson)
         queries = lesson.shard.derive(queries_of, self.index)
-        found = bm25f.candidates(queries, self.index, 100, lesson.labelled, _WITHOUT_PROFILES)
+        found = lexical.candidates(queries, self.index, 100, lesson.labelled, _WITHOUT_PROFILES)
         candidates, features = cell_inputs(lesson, found.where(found.ranks < 50))
         network = fit_network("cell", [lesson], [(candidates, features)])
         scored = score(network, *cell_inputs(lesson, interleave([found, lesson.answers], 101))).ranked()

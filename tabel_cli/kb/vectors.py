@@ -37,12 +37,14 @@ def write_vector_index(vectors: Any, path: Path) -> None:
 
 
 class VectorIndex:
+    _index: Any
+
     def __init__(self, vectors: Any, path: Path) -> None:
         import faiss
 
         faiss.omp_set_num_threads(threads())
         if len(vectors) > EXACT_UP_TO:
-            self._index: Any = faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
+            self._index = faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY)
             self._index.nprobe = _PROBES
         else:
             self._index = faiss.IndexFlatIP(vectors.shape[1])

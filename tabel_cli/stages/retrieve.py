@@ -6,7 +6,7 @@ import polars as pl
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
 from tabel_cli.models.slots import Retriever
-from tabel_cli.retrieval import backend_names, bm25f, dense
+from tabel_cli.retrieval import backend_names, dense, lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of
 from tabel_cli.tables.shard import CELL, Shard, is_searched
@@ -21,7 +21,7 @@ def retrieve(shard: Shard, index: Index, backend: str, k: int, model: Retriever 
 def search(backend: str, shard: Shard, index: Index, k: int, model: Retriever | None) -> Lists:
     wanted = is_searched(shard)
     if backend == "bm25f":
-        found = bm25f.candidates(shard.derive(queries_of, index), index, k, wanted)
+        found = lexical.candidates(shard.derive(queries_of, index), index, k, wanted)
     elif backend == "dense" and model:
         found = model.retrieve(shard, index, k)
     elif backend == "dense":

@@ -6,14 +6,14 @@ import polars as pl
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
 from tabel_cli.models.slots import Scored
-from tabel_cli.retrieval import bm25f
+from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.queries import Queries, mean_directions
 
 _SETTLED = 0.8
 _LIKELY = 0.25
 _PATTERN_SHARE = 0.3
 _FOUND = 4
-_WEIGHTS = bm25f.Weights(explained=0.7, sketch_context=0.6, header_likeness=1.0, fitted=150, pooled=40)
+_WEIGHTS = lexical.Weights(explained=0.7, sketch_context=0.6, header_likeness=1.0, fitted=150, pooled=40)
 
 
 def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
@@ -45,7 +45,7 @@ def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
     is_plain[mention[rests["link"].to_numpy()]] = False
     unsettled = lists.reduce(np.maximum, scored.scores) < _SETTLED
     wanted = (unsettled | (is_plain & has_pattern[queries.column])) & (sizes[queries.column] >= 2)
-    found = bm25f.candidates(guided, index, _FOUND, wanted, _WEIGHTS)
+    found = lexical.candidates(guided, index, _FOUND, wanted, _WEIGHTS)
 
     old = pl.DataFrame({"mention": lists.owners, "entity": lists.items, "score": scored.scores})
     new = pl.DataFrame(

@@ -1,0 +1,297 @@
+"""The `bm25f` back end.
+
+It takes the entities that BM25F finds for the mention, its typos and its acronym, and ranks them by how far the mention
+and its row, header and page title account for a name.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tabel_cli.kb.embedding import UNIT
+from tabel_cli.kb.forms import (
+    ALIAS,
+    ID,
+    MAX_WORDS,
+    Keys,
+    word_code,
+)
+from tabel_cli.kb.index import Entities, Index
+from tabel_cli.kb.postings import Postings
+from tabel_cli.kb.profiles import LOGIT
+from tabel_cli.kernels import (
+    Array,
+    Lists,
+    dot,
+    kernel,
+    spread,
+    step,
+)
+from tabel_cli.retrieval.bm25f import offer
+from tabel_cli.retrieval.gathering import (
+    ACRONYM,
+    NEAR_NAME,
+    SAME_NAME,
+    SLOTS,
+    Scratch,
+    add_coded,
+    gather,
+    look_up,
+    set_terms,
+)
+from tabel_cli.retrieval.queries import Queries
+
+_ROW, _COLUMN = 1, 2
+_SKETCHED_ROWS = 12  # of a mention that is repeated in its column
+
+
+class Weights(NamedTuple):
+    """Of the evidence that ranks candidates, beside 1 for the whole mention in a name. Tuned for recall."""
+
+    typo: float = 0.75
+    bm25f: float = 0.21
+    same_name: float = 0.03
+    acronym: float = 0.8
+    unexplained: float = 0.27
+    explained: float = 0.32
+    alias: float = 0.02
+    popularity: float = 0.03
+    row_in_name: float = 0.22
+    context_in_facts: float = 0.13
+    title_likeness: float = 0.32
+    header_likeness: float = 0.15
+    row_likeness: float = 0.24
+    profile: float = 0.06
+    code: float = 0.7
+    # The first cut goes by an entity's sketch, beside 1 for the best BM25F score.
+    sketch_keyed: float = 1.2
+    sketch_unexplained: float = 0.08
+    sketch_context: float = 0.25
+    sketch_popularity: float = 0.04
+    sketch_profile: float = 0.06
+    floor: float = 0.22  # of the best BM25F score, below which an entity is dropped
+    fitted: float = 350  # entities whose names are compared with the mention
+    pooled: float = 130  # entities that are compared with its row
+
+
+def candidates(queries: Queries, index: Index, k: int, wanted: Array, weights: Weights = Weights()) -> Lists:  # noqa: B008
+    """A list for every mention; it is empty for those not `wanted`."""
+    keys = {"column": queries.column, "spelling": queries.spellings[:, 0], "family": queries.families}
+    alike = pl.DataFrame(keys).with_row_index().filter(wanted).group_by(*keys, maintain_order=True).agg("index")
+    best = np.full((len(wanted), k), -1, np.int32)
+    arrays = index.entities, index.postings, index.arrays["idf.values"], index.keys("names")
+    spread(_candidates, len(alike), Lists.of(alike["index"]), queries, *arrays, Weights(*map(float, weights)), best)
+    return Lists.padded(best)
+
+
+@step
+def _mark(context: Array, words: Lists, first: int, last: int, flag: int) -> None:
+    """Set a flag on the words of some lists, or with a negative flag, clear it."""
+    for at in range(words.starts[first], words.starts[last]):
+        word = words.items[at]
+        context[word] = context[word] | flag if flag > 0 else context[word] & ~-flag
+
+
+@step
+def _gain(queries: Queries, words: Lists, first: int, last: int, base: float, per_rarity: float, s: Scratch) -> None:
+    for at in range(words.starts[first], words.starts[last]):
+        s.gains[word_code(np.int64(words.items[at]))] = base + per_rarity * queries.rarity[words.items[at]]
+
+
+@step
+def _set_gains(queries: Queries, members: Array, terms: int, base: float, per_rarity: float, s: Scratch) -> None:
+    """A word of a name gains if the mention has it, and more if only its surroundings do. Zeros clear the gains."""
+    column = np.int64(queries.column[members[0]])
+    _gain(queries, queries.titles, column, column + 1, base, per_rarity, s)
+    _gain(queries, queries.headers, column, column + 1, base, per_rarity, s)
+    for member in members[:_SKETCHED_ROWS]:
+        row = queries.row[member]
+        _gain(queries, queries.cells, queries.rows[row], queries.rows[row + 1], base, per_rarity, s)
+    for term in range(1, terms + 1):
+        s.gains[word_code(np.int64(s.term_words[term]))] = base
+    s.gains[0] = base
+
+
+@step
+def _sketch(expected: Array, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
+    """A quick guess at `_fit` and `_support`, from a few bytes of the entity."""
+    gains = np.float32(0)
+    for at in range(kb.name_codes.shape[1]):
+        gains += s.gains[kb.name_codes[entity, at]]
+    profile = dot(kb.profiles[entity], expected) / LOGIT
+    return gains + w.sketch_popularity * kb.popularity[entity] + w.sketch_profile * profile
+
+
+@step
+def _is_allowed(kb: Entities, entity: int, family: int) -> bool:
+    allowed = family < 0
+    for at in range(0 if allowed else kb.types.starts[entity], 0 if allowed else kb.types.starts[entity + 1]):
+        allowed |= kb.types.items[at] == family
+    return allowed
+
+
+@step
+def _fit(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
+    """How well the entity's best form fits the mention, in a column whose words are marked."""
+    words, forms = queries.mentions, kb.forms
+    first, count = words.starts[mention], words.starts[mention + 1] - words.starts[mention]
+    total, has_initial, is_odd = 1e-6, False, False
+    for at in range(first, first + count):
+        total += queries.rarity[words.items[at]]
+        is_odd |= queries.rarity[words.items[at]] > 0.8
+        has_initial |= words.edges[at + 1] - words.edges[at] == 1
+    best, explained = -1.0, 0.0
+    for form in range(kb.owned[entity], kb.owned[entity + 1]):
+        if kb.kinds[form] == ID:
+            continue
+        for place in range(count):
+            s.covered[place] = 0
+        rest = in_context = 0.0
+        for at in range(forms.starts[form], forms.starts[form + 1]):
+            word = forms.items[at]
+            term = s.slots[word]
+            if term:
+                s.covered[s.term_places[term]] = max(s.covered[s.term_places[term]], s.term_weights[term])
+                continue
+            weight: float = np.float64(queries.rarity[word])
+            for place in range(count if has_initial else 0):
+                edge = words.edges[first + place]
+                is_initial = words.edges[first + place + 1] == edge + 1 and not s.covered[place]
+                if is_initial and words.chars[edge] == forms.chars[forms.edges[at]]:
+                    s.covered[place], weight = 0.9, 0.0
+                    break
+            if s.context[word]:
+                in_context += weight
+            else:
+                rest += weight
+        covered = 0.0
+        for place in range(count):
+            covered += s.covered[place] * queries.rarity[words.items[first + place]]
+        explained = max(explained, in_context if form == kb.owned[entity] else 0.0)
+        best = max(best, covered / total - w.unexplained * np.sqrt(rest) - w.alias * (kb.kinds[form] == ALIAS))
+    if s.keyed[entity] & SAME_NAME:
+        best = max(best, 0.95) + w.same_name
+    elif s.keyed[entity] & NEAR_NAME:
+        best = max(best, w.typo * (1.2 if is_odd else 0.7))
+    elif s.keyed[entity] & ACRONYM:
+        best = max(best, w.acronym - 0.3 * (not queries.capitals[mention]))
+    elif s.keyed[entity]:
+        best = max(best, w.code)
+    best += w.profile * dot(kb.profiles[entity], queries.expected[mention]) / LOGIT
+    return best + w.explained * min(explained, 1.5) + w.popularity * kb.popularity[entity]
+
+
+@step
+def _support(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
+    """What the row adds to the fit, and the entity's facts."""
+    in_name = in_facts = 0.0
+    for at in range(kb.forms.starts[kb.owned[entity]], kb.forms.starts[kb.owned[entity] + 1]):
+        word = kb.forms.items[at]
+        if s.context[word] == _ROW and not s.slots[word]:
+            in_name += queries.rarity[word]
+    for at in range(kb.facts.starts[entity], min(kb.facts.starts[entity + 1], kb.facts.starts[entity] + 40)):
+        word = kb.facts.items[at]
+        if s.context[word] and not s.slots[word]:
+            in_facts += queries.rarity[word] ** 2
+    facts, column = kb.fact_vectors[entity], queries.column[mention]
+    likeness = w.title_likeness * dot(facts, queries.title_vectors[column])
+    likeness += w.header_likeness * dot(facts, queries.header_vectors[column])
+    likeness += w.row_likeness * dot(facts, queries.row_vectors[queries.row[mention]])
+    return w.row_in_name * min(in_name, 1.5) + w.context_in_facts * min(in_facts, 3.0) + likeness / UNIT**2
+
+
+@step
+def _cut(values: Array, count: int, low: float, high: float, room: float, histogram: Array) -> float:
+    """A value that about `room` of the first `count` values reach. Ties are kept together, so more may."""
+    if count <= room:
+        return low
+    for bucket in range(len(histogram)):
+        histogram[bucket] = 0
+    scale = (len(histogram) - 1) / max(high - low, 1e-9)
+    for at in range(count):
+        histogram[int(max(values[at] - low, 0.0) * scale)] += 1
+    above = 0
+    for bucket in range(len(histogram) - 1, 0, -1):
+        above += histogram[bucket]
+        if above >= room:
+            return low + bucket / scale - 1e-6
+    return low
+
+
+@kernel
+def _candidates(
+    first: int,
+    last: int,
+    alike: Lists,
+    queries: Queries,
+    kb: Entities,
+    postings: Postings,
+    idf: Array,
+    names: Keys,
+    w: Weights,
+    best: Array,
+) -> None:
+    """Mentions that are `alike` have the same column and text, and share all the work but that on their rows."""
+    size, words = len(kb.popularity), len(queries.rarity)
+    s = Scratch(
+        np.zeros(size, np.float32),
+        np.zeros(size, np.uint8),
+        np.zeros(size, np.int32),
+        np.zeros(words, np.uint8),
+        np.zeros(1 << 16, np.float32),
+        np.zeros(words, np.uint8),
+        np.zeros(SLOTS + 1, np.int32),
+        np.zeros(SLOTS + 1, np.int32),
+        np.zeros(SLOTS + 1, np.float32),
+        np.zeros(MAX_WORDS, np.float32),
+    )
+    pool, values, histogram = np.zeros(size, np.int32), np.zeros(size, np.float32), np.zeros(512, np.int32)
+    best_scores = np.zeros(best.shape[1], np.float32)
+    for group in range(first, last):
+        members = alike.items[alike.starts[group] : alike.starts[group + 1]]
+        mention = np.int64(members[0])
+        column = np.int64(queries.column[mention])
+        terms = set_terms(queries, mention, postings, w.typo, s)
+        count = look_up(queries, mention, names, gather(queries, mention, postings, idf, terms, s), s)
+        _mark(s.context, queries.titles, column, column + 1, np.int64(_COLUMN))
+        _mark(s.context, queries.headers, column, column + 1, np.int64(_COLUMN))
+        count, top = add_coded(queries, mention, kb, names, count, s), 1e-3
+        for entity in s.found[:count]:
+            top = max(top, s.scores[entity])
+        floor, sketched, high = w.floor * top * (count > 4 * best.shape[1]), np.int64(0), 0.0
+        for entity in s.found[:count]:
+            if (s.scores[entity] >= floor or s.keyed[entity]) and _is_allowed(kb, entity, queries.families[mention]):
+                lexical = max(s.scores[entity] / top, w.sketch_keyed * (s.keyed[entity] > 0))
+                pool[sketched], values[sketched] = entity, lexical + 0.5 * (s.keyed[entity] & SAME_NAME)
+                sketched += 1
+        _set_gains(queries, members, terms, w.sketch_unexplained, w.sketch_context, s)
+        for at in range(sketched):
+            values[at] += _sketch(queries.expected[mention], kb, pool[at], w, s)
+            high = max(high, values[at])
+        _set_gains(queries, members, terms, 0.0, 0.0, s)
+        floor = _cut(values, sketched, -2.0, high, max(w.fitted, 3.0 * best.shape[1]), histogram)
+        pooled, high = np.int64(0), 0.0
+        for at in range(sketched):
+            if values[at] >= floor:
+                pool[pooled] = entity = pool[at]
+                values[pooled] = _fit(queries, mention, kb, entity, w, s) + w.bm25f * s.scores[entity] / top
+                high = max(high, values[pooled])
+                pooled += 1
+        for entity in s.found[:count]:
+            s.scores[entity], s.keyed[entity] = 0, 0
+        floor = _cut(values, pooled, -2.0, high, max(w.pooled, 1.5 * best.shape[1]), histogram)
+        for member in members:
+            row = queries.row[member]
+            _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(_ROW))
+            for at in range(len(best_scores)):
+                best_scores[at] = -9
+            for at in range(pooled):
+                if values[at] >= floor:
+                    score = np.float32(values[at] + _support(queries, member, kb, pool[at], w, s))
+                    offer(pool[at], score, best[member], best_scores)
+            _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(-_ROW))
+        _mark(s.context, queries.titles, column, column + 1, np.int64(-_COLUMN))
+        _mark(s.context, queries.headers, column, column + 1, np.int64(-_COLUMN))
+        for term in range(1, terms + 1):
+            s.slots[s.term_words[term]] = 0
