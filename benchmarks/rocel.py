@@ -7,7 +7,7 @@ import data
 import numpy as np
 import polars as pl
 
-BASE = "R-C"
+BASE, BUILTIN = "R-C", "builtin"
 ABLATIONS = {
     BASE: "",
     "no warm-up": "--variant none",
@@ -26,9 +26,9 @@ ABLATIONS = {
 }
 # For each plan: its models, their budget, and the sets that score them.
 PLANS = {
-    "quick": ({BASE: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
+    "quick": ({BASE: "", BUILTIN: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
     "long": (
-        {BASE: "", "R-C with cell scores": "--cell-scores"},
+        {BASE: "", "R-C with cell scores": "--cell-scores", BUILTIN: ""},
         "--epochs 4 --batch-size 64 --rate 2e-4 --max-tokens 64",
         data.WEB_SETS,
     ),
@@ -38,34 +38,21 @@ PLANS = {
 
 def run(arguments, name, options, sets):
     """Yields, for each set, its figures and its judged cells."""
-    folder = arguments.work / "rocel" / arguments.plan / name.replace(" ", "-")
-    if not (folder / "train").exists():
-        shutil.copytree(arguments.work / "rocel" / "train", folder / "train")
-    model = folder / "model"
-    _, training, _ = data.tabel(
-        "train", "rocel", "--encoder", arguments.encoder, *options, "--out", model, "-w", folder / "train"
-    )
+    folder, model, training = arguments.work / "rocel" / arguments.plan / name.replace(" ", "-"), BUILTIN, 0
+    if name != BUILTIN:
+        if not (folder / "train").exists():
+            shutil.copytree(arguments.work / "rocel" / "train", folder / "train")
+        model = folder / "model"
+        options = "--encoder", arguments.encoder, *options, "--out", model
+        _, training, _ = data.tabel("train", "rocel", *options, "-w", folder / "train")
     for one in sets:
-        workspace, links = (
-            shutil.copytree(arguments.work / "rocel" / one, data.fresh(folder / one)),
-            folder / f"{one}.parquet",
-        )
+        workspace, links = data.fresh(folder / one), folder / f"{one}.parquet"
+        shutil.copytree(arguments.work / "rocel" / one, workspace)
         _, seconds, _ = data.tabel("link-rows-cols", "--model", model, "-w", workspace)
         data.tabel("export", links, "-w", workspace)
-        cells = data.judged(links, arguments.data / "wiki" / one / "gold.csv")
-        right = cells.select(
-            pl.when(pl.col("entity_id").is_null()).then(~pl.col("in_kb")).otherwise("top").mean()
-        ).item()
-        figures = {"model": name, "set": one, "inkb_accuracy": round(100 * cells.filter("in_kb")["top"].mean(), 1)}
-        yield (
-            figures
-            | {
-                "accuracy": round(100 * right, 1),
-                "training s": round(training),
-                "mentions/s": round(len(cells) / seconds),
-            },
-            cells,
-        )
+        cells, metrics = data.judged(links, arguments.data / "wiki" / one / "gold.csv"), data.evaluated(workspace)
+        figures = {"model": name, "set": one} | {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
+        yield figures | {"training s": round(training), "mentions/s": round(len(cells) / seconds)}, cells
 
 
 def interval(cells, base):

@@ -15,6 +15,18 @@ def test_vectors_match_transformers_own(tiny_bert, pooling):
     torch.testing.assert_close(Encoder(tiny_bert, pooling).encode(SEQUENCES), right, atol=0.04, rtol=0)
 
 
+@pytest.mark.parametrize("pooling", ["cls", "mean"])
+def test_eight_bit_vectors_stay_close_and_ignore_their_batch(tiny_bert, pooling, monkeypatch):
+    monkeypatch.setattr("tabel_cli.models.neural.encoder.has_fast_int8", lambda device: True)
+    exact, threads = Encoder(tiny_bert, pooling).eval()(SEQUENCES), torch.get_num_threads()
+    encoder = Encoder(tiny_bert, pooling).for_prediction()
+    assert not any(isinstance(part, torch.nn.Linear) for part in encoder.modules())
+    together, alone = encoder.encode(SEQUENCES), torch.cat([encoder.encode([one]) for one in SEQUENCES])
+    torch.testing.assert_close(together, exact, atol=0.01, rtol=0)
+    torch.testing.assert_close(together, alone, atol=1e-3, rtol=0)
+    assert torch.get_num_threads() == threads
+
+
 def test_each_distinct_input_is_encoded_once_and_a_full_gpu_shrinks_the_batch(tiny_bert, monkeypatch):
     usual, pool, encoded = Encoder(tiny_bert, "mean").encode(SEQUENCES), Encoder._pool, []
 

@@ -1,7 +1,8 @@
 """A BERT-like encoder over token sequences, with optional segment embeddings."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -11,10 +12,12 @@ import transformers
 from torch import Tensor, nn
 
 from tabel_cli.errors import TabelError
+from tabel_cli.models.neural.int8 import has_fast_int8, quantise
 from tabel_cli.progress import track
 
 Pooling = Literal["cls", "mean"]
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}  # small batches stay in a processor's cache
+_INT8_TOKENS = 512
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -66,6 +69,22 @@ def length_batches(sequences: Sequence[Tokens], budget: int) -> Iterator[list[in
         yield batch
 
 
+@contextmanager
+def _across_cores() -> Iterator[Any]:
+    """A `map` that gives each core a batch of its own, which is quicker than sharing each small product out."""
+    cores = torch.get_num_threads()
+    pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
+def _first_token_only(attention: nn.Module, inputs: Any, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return outputs[0][:, :1], *outputs[1:]
+
+
 class Encoder(nn.Module):
     """Maps each token sequence to one vector."""
 
@@ -79,7 +98,9 @@ class Encoder(nn.Module):
             self.bert = transformers.AutoModel.from_config(pretrained(transformers.AutoConfig, source))
         if self.tokenizer.cls_token_id is None or self.tokenizer.sep_token_id is None:
             raise TabelError(f'"{source}" is not a BERT-like encoder: its tokenizer has no start or separator token')
-        self.pooling = pooling
+        self.pooling, self._is_int8 = pooling, False
+        if pooling == "cls" and self.bert.config.model_type == "bert":  # after the last attention, only [CLS] matters
+            self.bert.encoder.layer[-1].attention.register_forward_hook(_first_token_only)
         self.width: int = self.bert.config.hidden_size
         self.max_tokens: int = min(self.tokenizer.model_max_length, self.bert.config.max_position_embeddings)
         self.segments = nn.Embedding(segments, self.bert.get_input_embeddings().embedding_dim) if segments else None
@@ -116,7 +137,7 @@ class Encoder(nn.Module):
 
     def forward(self, sequences: Sequence[Tokens]) -> Tensor:
         """(sequences, width), in the order given. Padding is kept low by batching like lengths."""
-        batches = list(length_batches(sequences, BATCH_TOKENS.get(self.device.type, 2048)))
+        batches = list(length_batches(sequences, BATCH_TOKENS[self.device.type]))
         vectors = torch.cat([self._pool([sequences[at] for at in batch]) for batch in batches])
         return vectors[torch.tensor([at for batch in batches for at in batch]).argsort().to(self.device)]
 
@@ -136,25 +157,38 @@ class Encoder(nn.Module):
             return hidden[:, 0].float()
         return (hidden.float() * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
+    def for_prediction(self) -> "Encoder":
+        """Switch to 8-bit layers where the CPU is quick at them. The encoder can then no longer learn or be saved."""
+        if has_fast_int8(self.device):
+            quantise(self.bert)
+            self._is_int8 = True
+        return self.eval()
+
     @torch.no_grad()
+    def _predict(self, sequences: Sequence[Tokens]) -> Tensor:
+        try:
+            with nullcontext() if self._is_int8 else mixed_precision(self.device):
+                return self._pool(sequences).cpu()
+        except torch.OutOfMemoryError:
+            if len(sequences) == 1:
+                raise TabelError("the GPU has no room for even one input; use --device cpu") from None
+        half = len(sequences) // 2
+        return torch.cat([self._predict(sequences[:half]), self._predict(sequences[half:])])
+
     def encode(self, sequences: Sequence[Tokens]) -> Tensor:
         """Vectors for prediction, on the CPU. Each distinct sequence is encoded once."""
         places: dict[Tokens, int] = {}
         order = [places.setdefault(sequence, len(places)) for sequence in sequences]
         distinct = list(places)
         vectors = torch.empty(len(distinct), self.width)
-        pending = list(length_batches(distinct, BATCH_TOKENS.get(self.device.type, 2048)))
+        batches = list(length_batches(distinct, _INT8_TOKENS if self._is_int8 else BATCH_TOKENS[self.device.type]))
         was_training = self.training
         self.eval()
-        with mixed_precision(self.device), track("encode", len(distinct), "texts") as advance:
-            while pending:
-                batch = pending.pop()
-                try:
-                    vectors[batch] = self._pool([distinct[at] for at in batch]).cpu()
-                    advance(len(batch))
-                except torch.OutOfMemoryError:
-                    if len(batch) == 1:
-                        raise TabelError("the GPU has no room for even one input; use --device cpu") from None
-                    pending += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
+        mapping = _across_cores() if self._is_int8 else nullcontext(map)
+        with mapping as each, track("encode", len(distinct), "texts") as advance:
+            found = each(self._predict, ([distinct[at] for at in batch] for batch in batches))
+            for batch, own in zip(batches, found, strict=True):
+                vectors[batch] = own
+                advance(len(batch))
         self.train(was_training)
         return vectors[order]

@@ -24,4 +24,7 @@ def store(folder: Path, kind: str, description: dict[str, Any], module: nn.Modul
 
 def restore(module: M, folder: Path, device: str) -> M:
     module.load_state_dict(load_file(folder / _WEIGHTS))
-    return module.to(choose_device(device)).eval()
+    for part in module.to(choose_device(device)).children():
+        if isinstance(part, Encoder):
+            part.for_prediction()
+    return module.eval()

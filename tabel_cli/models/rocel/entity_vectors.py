@@ -36,9 +36,18 @@ class EntityVectors:
         self._row = np.zeros(len(index), np.int32)
 
     @cached_property
-    def encoder(self) -> Encoder:
+    def _loaded(self) -> tuple[Encoder, str]:
+        """The encoder, and a digest of its weights as they were before any rounding."""
         encoder = Encoder(self._options.entity_encoder or "", self._options.entity_pooling)  # type: ignore[arg-type]
-        return encoder.to(choose_device(self._device))
+        weights = hashlib.sha256()
+        for name, tensor in sorted(encoder.state_dict().items()):
+            if "pooler" not in name:  # unused, and random where the checkpoint has none
+                weights.update(tensor.flatten()[:4096].numpy().tobytes())
+        return encoder.to(choose_device(self._device)).for_prediction(), weights.hexdigest()
+
+    @property
+    def encoder(self) -> Encoder:
+        return self._loaded[0]
 
     @cached_property
     def identity(self) -> str:
@@ -46,11 +55,7 @@ class EntityVectors:
         if self._given is not None:
             sample = np.ascontiguousarray(self._given[:: len(self._given) // 1000 + 1], np.float32)
             return fingerprint(self._index.digest, hashlib.sha256(sample.data).hexdigest())
-        weights = hashlib.sha256()
-        for name, tensor in sorted(self.encoder.state_dict().items()):
-            if "pooler" not in name:  # unused, and random where the checkpoint has none
-                weights.update(tensor.flatten()[:4096].cpu().numpy().tobytes())
-        return fingerprint(weights.hexdigest(), self._options.entity_pooling, self._options.entity_tokens)
+        return fingerprint(self._loaded[1], self._options.entity_pooling, self._options.entity_tokens)
 
     def check(self, identity: str, model: Path) -> None:
         if identity != self.identity and self._given is not None:
