@@ -10,6 +10,9 @@ import numba
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 Array = np.ndarray
 _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)  # FNV-1a
@@ -24,6 +27,22 @@ def step(function: Callable[..., Any]) -> Any:
     """A part of a kernel. It may not allocate, which spares it from counting references to its arrays."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
     return numba.njit(nogil=True, error_model="numpy", **options)(function)  # type: ignore[call-overload]
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, at: Any) -> Any:
+    """Start to load `array[at]` into the cache. Many such loads overlap, where plain reads would wait in turn."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], at, numba.intp)
+        offset = builder.mul(row, builder.extract_value(view.strides, 0))
+        address = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [offset])
+        options = [cgutils.int32_t(one) for one in (0, 3, 1)]  # to read, to keep close, data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(one.type for one in options)])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options])
+
+    return numba.void(array, at), emit
 
 
 def threads() -> int:

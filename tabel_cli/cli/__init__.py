@@ -1,5 +1,7 @@
 """The `tabel` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -34,6 +36,8 @@ def _start(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and readers make many small objects, and hardly any cycles
+    atexit.register(gc.freeze)  # nor is there need to look for cycles on the way out
     try:
         app()
     except (TabelError, OSError) as error:

@@ -25,7 +25,9 @@ class Profiler:
 
     def _mapped(self, side: str, parts: list[Array]) -> Array:
         """Weights and inputs are small whole numbers, so the product is exact however it is blocked."""
-        product = np.hstack(parts, dtype=np.float32) @ self.tensors[f"{side}.weight"].astype(np.float32)
+        inputs, weight = np.hstack(parts), self.tensors[f"{side}.weight"].astype(np.float32)
+        blocks = np.array_split(inputs, len(inputs) // 512 + 1)
+        product = np.concatenate([block.astype(np.float32) @ weight for block in blocks])
         product = product * self.tensors[f"{side}.scale"] + self.tensors[f"{side}.bias"]
         return frozen(np.rint(product).clip(-127, 127), np.int8)
 

@@ -6,16 +6,7 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.postings import Postings
-from tabel_cli.kernels import (
-    Array,
-    Lists,
-    flattened,
-    frozen,
-    kernel,
-    spread,
-    starts_of,
-    step,
-)
+from tabel_cli.kernels import Array, Lists, flattened, frozen, kernel, prefetch, spread, starts_of, step
 from tabel_cli.retrieval.queries import number_words
 
 
@@ -33,13 +24,15 @@ def search(index: Index, texts: pl.Series, k: int) -> tuple[Lists, Array]:
 def accumulate(
     postings: Postings, which: int, weight: float, admit: bool, scores: Array, found: Array, count: int
 ) -> int:
-    for at in range(postings.starts[which], postings.starts[which + 1]):
+    end = postings.starts[which + 1]
+    for at in range(postings.starts[which], end):
+        prefetch(scores, postings.items[min(at + 24, end - 1)])
         entity = postings.items[at]
-        if scores[entity] == 0:
-            if not admit:
-                continue
+        if admit:
             found[count] = entity
-            count += 1
+            count += scores[entity] == 0
+        elif scores[entity] == 0:
+            continue
         scores[entity] += weight * postings.values[at]
     return count
 
@@ -60,7 +53,7 @@ def offer(entity: int, score: float, entities: Array, scores: Array) -> None:
 def _search(
     first: int, last: int, texts: Lists, postings: Postings, idf: Array, size: int, best: Array, best_scores: Array
 ) -> None:
-    scores, found = np.zeros(size, np.float32), np.empty(size, np.int32)
+    scores, found = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
     for query in range(first, last):
         count = np.int64(0)
         for word in texts.items[texts.starts[query] : texts.starts[query + 1]]:

@@ -19,12 +19,14 @@ from tabel_cli.kb.forms import (
 )
 from tabel_cli.kb.index import Entities, Index
 from tabel_cli.kb.postings import Postings
+from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
 from tabel_cli.kb.profiles import LOGIT
 from tabel_cli.kernels import (
     Array,
     Lists,
     dot,
     kernel,
+    prefetch,
     spread,
     step,
 )
@@ -219,6 +221,16 @@ def _cut(values: Array, count: int, low: float, high: float, room: float, histog
     return low
 
 
+@step
+def _keep(pool: Array, values: Array, count: int, floor: float) -> int:
+    """Move the entities whose values reach the floor to the front. Returns how many they are."""
+    kept: int = np.int64(0)  # type: ignore[assignment]
+    for at in range(count):
+        pool[kept], values[kept] = pool[at], values[at]
+        kept += values[at] >= floor
+    return kept
+
+
 @kernel
 def _candidates(
     first: int,
@@ -237,7 +249,7 @@ def _candidates(
     s = Scratch(
         np.zeros(size, np.float32),
         np.zeros(size, np.uint8),
-        np.zeros(size, np.int32),
+        np.empty(size + 1, np.int32),
         np.zeros(words, np.uint8),
         np.zeros(1 << 16, np.float32),
         np.zeros(words, np.uint8),
@@ -246,7 +258,7 @@ def _candidates(
         np.zeros(SLOTS + 1, np.float32),
         np.zeros(MAX_WORDS, np.float32),
     )
-    pool, values, histogram = np.zeros(size, np.int32), np.zeros(size, np.float32), np.zeros(512, np.int32)
+    pool, values, histogram = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(512, np.int32)
     best_scores = np.zeros(best.shape[1], np.float32)
     for group in range(first, last):
         members = alike.items[alike.starts[group] : alike.starts[group + 1]]
@@ -267,29 +279,32 @@ def _candidates(
                 sketched += 1
         _set_gains(queries, members, terms, w.sketch_unexplained, w.sketch_context, s)
         for at in range(sketched):
+            ahead = pool[min(at + 12, sketched - 1)]
+            prefetch(kb.name_codes, ahead)
+            prefetch(kb.profiles, ahead)
+            prefetch(kb.popularity, ahead)
             values[at] += _sketch(queries.expected[mention], kb, pool[at], w, s)
             high = max(high, values[at])
         _set_gains(queries, members, terms, 0.0, 0.0, s)
         floor = _cut(values, sketched, -2.0, high, max(w.fitted, 3.0 * best.shape[1]), histogram)
-        pooled, high = np.int64(0), 0.0
-        for at in range(sketched):
-            if values[at] >= floor:
-                pool[pooled] = entity = pool[at]
-                values[pooled] = _fit(queries, mention, kb, entity, w, s) + w.bm25f * s.scores[entity] / top
-                high = max(high, values[pooled])
-                pooled += 1
+        pooled, high = _keep(pool, values, sketched, floor), 0.0
+        prefetch_names(kb, pool, np.int64(0), pooled, np.bool_(False))
+        for at in range(pooled):
+            values[at] = _fit(queries, mention, kb, pool[at], w, s) + w.bm25f * s.scores[pool[at]] / top
+            high = max(high, values[at])
         for entity in s.found[:count]:
             s.scores[entity], s.keyed[entity] = 0, 0
         floor = _cut(values, pooled, -2.0, high, max(w.pooled, 1.5 * best.shape[1]), histogram)
+        pooled = _keep(pool, values, pooled, floor)
+        prefetch_facts(kb, pool, np.int64(0), pooled, np.bool_(False))
         for member in members:
             row = queries.row[member]
             _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(_ROW))
             for at in range(len(best_scores)):
                 best_scores[at] = -9
             for at in range(pooled):
-                if values[at] >= floor:
-                    score = np.float32(values[at] + _support(queries, member, kb, pool[at], w, s))
-                    offer(pool[at], score, best[member], best_scores)
+                score = np.float32(values[at] + _support(queries, member, kb, pool[at], w, s))
+                offer(pool[at], score, best[member], best_scores)
             _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(-_ROW))
         _mark(s.context, queries.titles, column, column + 1, np.int64(-_COLUMN))
         _mark(s.context, queries.headers, column, column + 1, np.int64(-_COLUMN))

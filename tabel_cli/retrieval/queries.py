@@ -148,8 +148,9 @@ def surroundings(queries: Queries) -> list[Array]:
 
 def look_up(keys: Keys, wanted: Array) -> Lists:
     """What each hash stands for."""
+    wanted, order = np.unique(wanted, return_inverse=True)  # sorted searches stay in the cache
     bounds = np.stack([np.searchsorted(keys.hashes, wanted, side) for side in ("left", "right")], axis=1)  # type: ignore[call-overload]
-    return Lists(bounds.ravel(), keys.items).take(2 * np.arange(len(wanted)))
+    return Lists(bounds.ravel(), keys.items).take(2 * order)
 
 
 def number_words(words: pl.Series, index: Index) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.forms import ALIAS, UNQUALIFIED
 from tabel_cli.kb.index import Entities, Index
+from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
 from tabel_cli.kernels import Array, Lists, dot, frozen, kernel, step
 from tabel_cli.models.builtin.features import CELL_FEATURES, CONTESTED, F
 from tabel_cli.models.builtin.name_features import compare_names, is_number, load_mention, new_spelling
@@ -168,6 +169,8 @@ def _fill(first: int, last: int, q: Queries, kb: Entities, candidates: Lists, ou
     base = candidates.starts[first]
     for mention in range(first, last):
         column, cell = np.int64(q.column[mention]), np.int64(q.cell[mention])
+        prefetch_names(kb, candidates.items, candidates.starts[mention], candidates.starts[mention + 1], np.bool_(True))
+        prefetch_facts(kb, candidates.items, candidates.starts[mention], candidates.starts[mention + 1], np.bool_(True))
         row_start, row_end = q.rows[q.row[mention]], q.rows[q.row[mention] + 1]
         for other in range(row_start, row_end):
             _flag(context, q.cells, other, other + 1, np.int64(_CELL if other == cell else _ROW))

@@ -12,6 +12,7 @@ import polars as pl
 
 from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.index import Entities, Index
+from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
 from tabel_cli.kernels import Array, Lists, frozen, kernel, spread, starts_of, step
 from tabel_cli.models.builtin.features import SET, S
 from tabel_cli.models.slots import Scored
@@ -67,6 +68,20 @@ def _pattern(q: Queries, mention: int, kb: Entities, entity: int, pool: _Pool) -
 
 
 @step
+def _add_vector(total: Array, vector: Array, share: int) -> None:
+    for axis in range(len(total)):
+        total[axis] += share * vector[axis]
+
+
+@step
+def _product(total: Array, vector: Array) -> int:
+    product = 0
+    for axis in range(len(total)):
+        product += total[axis] * vector[axis]
+    return product
+
+
+@step
 def _add(q: Queries, mention: int, kb: Entities, entity: int, share: int, pool: _Pool) -> None:
     pool.clock[0] += 1
     for at in range(kb.facts.starts[entity], min(kb.facts.starts[entity + 1], kb.facts.starts[entity] + _FACT_WORDS)):
@@ -87,9 +102,8 @@ def _add(q: Queries, mention: int, kb: Entities, entity: int, share: int, pool: 
     for at in range(kb.types.starts[entity], kb.types.starts[entity + 1]):
         pool.types[kb.types.items[at] % _BUCKETS] += share
     pool.entities[entity] += share
-    for axis in range(pool.vectors.shape[1]):
-        pool.vectors[0, axis] += share * kb.fact_vectors[entity, axis]
-        pool.vectors[1, axis] += share * kb.name_vectors[entity, axis]
+    _add_vector(pool.vectors[0], kb.fact_vectors[entity], share)
+    _add_vector(pool.vectors[1], kb.name_vectors[entity], share)
     pool.totals[_MASS] += share
     pool.totals[_TYPED] += share * (kb.types.starts[entity + 1] > kb.types.starts[entity])
     pool.totals[_POPULARITY] += share * int(100 * kb.popularity[entity])
@@ -153,10 +167,8 @@ def _compare(q: Queries, mention: int, kb: Entities, entity: int, pool: _Pool, x
         x[feature] = np.sqrt(x[feature])
     for at in range(kb.types.starts[entity], kb.types.starts[entity + 1]):
         x[S.type_shared] = max(x[S.type_shared], np.sqrt(pool.types[kb.types.items[at] % _BUCKETS] / mass))
-    facts = names = 0
-    for axis in range(pool.vectors.shape[1]):
-        facts += pool.vectors[0, axis] * kb.fact_vectors[entity, axis]
-        names += pool.vectors[1, axis] * kb.name_vectors[entity, axis]
+    facts = _product(pool.vectors[0], kb.fact_vectors[entity])
+    names = _product(pool.vectors[1], kb.name_vectors[entity])
     x[S.fact_likeness], x[S.name_likeness] = facts / mass / UNIT**2, names / mass / UNIT**2
     x[S.typed], x[S.name_fit] = pool.totals[_TYPED] / mass, pool.totals[_NAME_FIT] / mass / 100
     x[S.popularity_gap] = (kb.popularity[entity] * pool.totals[_MASS] - pool.totals[_POPULARITY] / 100) / mass
@@ -207,7 +219,10 @@ def _fill(
             for place in range(units.starts[unit], units.starts[unit + 1]):
                 mention = np.int64(units.items[place])
                 _load(q, mention, pool)
-                for at in range(candidates.starts[mention], candidates.starts[mention + 1]):
+                low, high = candidates.starts[mention], candidates.starts[mention + 1]
+                prefetch_names(kb, candidates.items, low, high, np.bool_(False))
+                prefetch_facts(kb, candidates.items, low, high, np.bool_(True))
+                for at in range(low, high):
                     x = out[at]
                     _compare(q, mention, kb, np.int64(candidates.items[at]), pool, x)
                     x[S.size] = np.log1p(min(others, 100.0))
