@@ -71,6 +71,12 @@ def test_t2d_with_its_instance_file():
     assert [(label.row, label.entities) for label in table.labels] == [(1, ["title:Tay_(loch)"])]
 
 
+def test_a_key_column_past_the_table_is_refused():
+    write_lines("x.json", [T2D | {"keyColumnIndex": 2**33}])
+    with pytest.raises(TabelError, match=r"x\.json.*key column"):
+        read("x.json")
+
+
 def places(value, path=()):
     yield path
     for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():

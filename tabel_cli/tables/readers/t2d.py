@@ -32,6 +32,8 @@ def read(path: Path, format: str, options: TableInput) -> Iterator[Table]:
         title, caption = str(record.get("pageTitle") or ""), str(record.get("title") or "")
         table = Table(name, str(path), rows[skipped:], headers, title, caption=caption)
         key = int(record.get("keyColumnIndex", -1))
+        if key >= max(len(record["relation"]), 1):
+            raise ValueError("its key column is out of range")
     if key >= 0:
         table.columns = [key]
         beside = [path.parent.parent / folder / f"{name}.csv" for folder in ("instance", "entities_instance")]
@@ -39,7 +41,8 @@ def read(path: Path, format: str, options: TableInput) -> Iterator[Table]:
             if file.is_file() and DBPEDIA.match((links := _text(file, options.encoding)).lstrip('"')):
                 with record_at(str(file), "a T2D instance file"):
                     lines = [(int(cells[2]) - skipped, cells[0]) for cells in csv.reader(links.splitlines()) if cells]
-                titles = {row: html.unescape(unquote(unquote(DBPEDIA.sub("", uri)))) for row, uri in lines if row >= 0}
-                table.labels = [Label(row, key, [title_key(title)]) for row, title in sorted(titles.items())]
+                titles = {row: html.unescape(unquote(unquote(DBPEDIA.sub("", uri)))) for row, uri in lines}
+                known = sorted(titles.keys() & range(len(table.rows)))
+                table.labels = [Label(row, key, [title_key(titles[row])]) for row in known]
                 break
     yield table

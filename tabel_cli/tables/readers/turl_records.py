@@ -46,12 +46,12 @@ def _links(mentions: Any, candidates: Any, answers: Any, choices: Any) -> Iterat
         label = None
         if own:  # a cell without candidates is context
             gold = candidates[answer]
-            label = Label(row, col, [wikidata_key(gold[3]) if len(gold) > 3 else title_key(gold[0] or "")])
+            label = Label(int(row), int(col), [wikidata_key(gold[3]) if len(gold) > 3 else title_key(gold[0] or "")])
         yield Marked(int(row), int(col), str(text)), label
 
 
 def _typed_columns(columns: Any, types: Any) -> Iterator[Cell]:
     for cells, column_types in zip(columns, types, strict=True):
         for (row, col), (page_id, text) in cells:
-            label = Label(row, col, [page_key(page_id)], column_types=list(map(str, column_types)))
+            label = Label(int(row), int(col), [page_key(page_id)], column_types=list(map(str, column_types)))
             yield Marked(int(row), int(col), str(text)), label
