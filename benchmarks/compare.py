@@ -105,9 +105,10 @@ def main():
 
     lesson = data.lesson_of(data.documents_in(tables), data.wiki_index(arguments))
     mentions, kb = len(lesson.shard.mentions), pl.read_parquet(arguments.data / "wiki" / "kb" / "*.parquet")
-    rows, metrics = retrieval(lesson, kb), data.evaluated(work / SET)
+    # This goes first: after bm25s has run in a process, PyTorch's plain loop is twenty times slower.
     encoders = [inference(lesson, data.MINILM, 8 * SAMPLE), inference(lesson, BERT_LARGE, SAMPLE)]
     data.show("transformer inference", encoders, work)
+    rows, metrics = retrieval(lesson, kb), data.evaluated(work / SET)
     rows.append(
         {"system": "tabel link", "seconds": round(runs["link"][1], 2), "inkb_accuracy": metrics["inkb_accuracy"]}
     )

@@ -112,6 +112,11 @@ class Index:
         total = len(self) + _PRIOR_ENTITIES
         return np.log((total + 1) / (np.maximum(holders, 1) + _PRIOR_ENTITIES * english_share)) / np.log(total + 1)
 
+    @cached_property
+    def peaks(self) -> Array:
+        """The highest value in each list of postings."""
+        return frozen(Lists(*self.postings[:2]).reduce(np.maximum, self.postings.values), np.float32)
+
     def keys(self, name: str) -> Keys:
         return Keys(self.arrays[f"{name}.hashes"], self.arrays[f"{name}.items"])
 

@@ -16,7 +16,9 @@ def search(index: Index, texts: pl.Series, k: int) -> tuple[Lists, Array]:
     numbers = Lists(starts_of(words.list.len()), frozen(number_words(flattened(words), index), np.int32))
     best, scores = np.full((len(texts), k), -1, np.int32), np.zeros((len(texts), k), np.float32)
     known = numbers.where(numbers.items < index.manifest["words"])
-    spread(_search, len(texts), known, index.postings, index.arrays["idf.values"], len(index), best, scores)
+    spread(
+        _search, len(texts), known, index.postings, index.peaks, index.arrays["idf.values"], len(index), best, scores
+    )
     return Lists.padded(best), scores[best >= 0]
 
 
@@ -49,16 +51,76 @@ def offer(entity: int, score: float, entities: Array, scores: Array) -> None:
         scores[at], entities[at] = score, entity
 
 
+@step
+def _find(postings: Postings, which: int, entity: int) -> float:
+    """The entity's value in a list, or 0."""
+    low, size = postings.starts[which], postings.starts[which + 1] - postings.starts[which]
+    while size > 1:
+        low += (size >> 1) * (postings.items[low + (size >> 1)] <= entity)
+        size -= size >> 1
+    return postings.values[low] if size and postings.items[low] == entity else 0.0
+
+
+@step
+def _kth(scores: Array, found: Array, count: int, high: float, k: int, histogram: Array) -> float:
+    """A score that at least k of the found entities reach, or 0."""
+    for bucket in range(len(histogram)):
+        histogram[bucket] = 0
+    scale, above = (len(histogram) - 1) / high, 0
+    for at in range(count):
+        histogram[int(scores[found[at]] * scale)] += 1
+    for bucket in range(len(histogram) - 1, 0, -1):
+        above += histogram[bucket]
+        if above >= k:
+            return (bucket - 0.01) / scale
+    return 0.0
+
+
+@step
+def _drop(scores: Array, found: Array, count: int, floor: float) -> int:
+    """Forget the entities below the floor. Returns how many are left."""
+    kept: int = np.int64(0)  # type: ignore[assignment]
+    for at in range(count):
+        entity = found[kept] = found[at]
+        kept += scores[entity] >= floor
+        scores[entity] *= scores[entity] >= floor
+    return kept
+
+
 @kernel
 def _search(
-    first: int, last: int, texts: Lists, postings: Postings, idf: Array, size: int, best: Array, best_scores: Array
+    first: int,
+    last: int,
+    texts: Lists,
+    postings: Postings,
+    peaks: Array,
+    idf: Array,
+    size: int,
+    best: Array,
+    tops: Array,
 ) -> None:
-    scores, found = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
+    """MaxScore: once the lists that are left cannot lift a new entity to the top, they only add to the leaders."""
+    scores, found, histogram = np.zeros(size, np.float32), np.empty(size + 1, np.int32), np.zeros(128, np.int32)
     for query in range(first, last):
-        count = np.int64(0)
-        for word in texts.items[texts.starts[query] : texts.starts[query + 1]]:
-            for which in range(2 * word, 2 * word + 2):
-                count = accumulate(postings, which, np.float64(idf[word]), size > 0, scores, found, count)
+        words = texts.items[texts.starts[query] : texts.starts[query + 1]]
+        lists = np.concatenate((2 * words, 2 * words + 1))
+        gains = peaks[lists] * idf[lists >> 1]
+        count, floor, high = np.int64(0), 0.0, gains.sum() + 1e-6
+        for turn in np.argsort(-gains, kind="mergesort"):
+            which, weight = np.int64(lists[turn]), np.float64(idf[lists[turn] >> 1])
+            length = postings.starts[which + 1] - postings.starts[which]
+            # No entity is in both of a word's lists.
+            left = 1.001 * np.maximum(gains[: len(words)], gains[len(words) :]).sum()
+            gains[turn] = 0
+            if count >= best.shape[1] and 2 * length > count:
+                floor = _kth(scores, found, count, high, best.shape[1], histogram)
+                count = _drop(scores, found, count, floor - left)
+            if left < floor and 12 * count < length:
+                for entity in found[:count]:
+                    scores[entity] += weight * _find(postings, which, entity)
+            else:
+                count = accumulate(postings, which, weight, left >= floor, scores, found, count)
+        count = _drop(scores, found, count, _kth(scores, found, count, high, best.shape[1], histogram))
         for entity in found[:count]:
-            offer(entity, scores[entity], best[query], best_scores[query])
+            offer(entity, scores[entity], best[query], tops[query])
             scores[entity] = 0
