@@ -17,7 +17,7 @@ from tabel_cli.tables import markup
 from tabel_cli.tables.article import Article, articles, mention_cells, paper_cells, source_lists
 from tabel_cli.tables.shard import Shard, is_searched
 
-_PHRASES = ("name", "head", "first", "rarest", "long", "caption", "abstract")
+_PHRASES = ("name", "head", "first", "rarest", "long", "caption", "abstract", "caption_stem", "abstract_stem")
 _CITED = ("next", "near", "sentence")
 _TITLE = ("share", "starts", "holds", "initials", "long", "caption", "abstract", "author", "year")
 _OWN = ("we", "uses", "first_use", "cited_share")
@@ -85,6 +85,7 @@ class _Bibliography:
             long,
             caption,
             abstract,
+            *([word for word in name if word.isalpha()][-1:] for name in (caption, abstract)),
         ]
         cited = [self.cited_after(tuple(phrase)) for phrase in phrases]
         joined = "".join(word for word in head if word.isalpha())
@@ -143,6 +144,40 @@ def _dataset_names(shard: Shard, index: Index | None) -> tuple[dict[int, list[st
     return {table: found[1] for found, table in sorted(in_captions)}, by_paper
 
 
+def _described(shard: Shard, index: Index) -> pl.DataFrame:
+    """By `paper`, `source` and `entity`: how much of a source's title is in the KB's account of a dataset named."""
+    spots = shard.derive(spots_of, index)
+    named = pl.concat(
+        one.filter("is_dataset", "whole").select("paper", "entity")
+        for one in (
+            spots.sentences,
+            *(one.join(_papers_of(shard), on="table") for one in (spots.cells, spots.captions)),
+        )
+    ).unique()
+    about = index.take(named["entity"].to_numpy(), ["name", "full_name", "description"]).fill_null("")
+    named = named.with_columns(
+        word=text.split(about.select(pl.concat_str(pl.all().str.head(300), separator=" "))[:, 0]).list.unique()
+    )
+    titles = pl.DataFrame(
+        [
+            (paper, source, one.references[source]["title"])
+            for paper, one in enumerate(shard.derive(articles))
+            for source in one.sources
+        ],
+        {"paper": pl.Int32, "source": pl.Int32, "title": pl.String},
+        orient="row",
+    )
+    words = titles.with_columns(word=text.split(titles["title"]).list.unique()).explode("word", empty_as_null=False)
+    words = words.with_columns(weight=1000 // pl.len().over("paper", "word"))
+    words = words.with_columns(total=pl.col("weight").sum().over("paper", "source") + 1000)
+    shared = words.join(named.explode("word", empty_as_null=False), on=["paper", "word"])
+    return shared.group_by("paper", "source", "entity").agg(share=pl.col("weight").sum() / pl.col("total").first())
+
+
+def _papers_of(shard: Shard) -> pl.DataFrame:
+    return shard.derive(paper_cells).select("table", "paper").unique()
+
+
 def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFrame]:
     """Each mention's sources, and a row of features for each of them."""
     grid, papers = shard.derive(paper_cells), shard.derive(articles)
@@ -179,26 +214,35 @@ def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFr
         "column_cites": (citing, ["table", "col"]),
         "text_caption_cites": (captions.explode("source", empty_as_null=False), ["table"]),
     }
+    best: dict[str, tuple[pl.DataFrame, list[str]]] = {}
     if index is not None:
         spots, introduced = shard.derive(spots_of, index), shard.derive(related, index).filter("introduces")
-        papers_of = grid.select("table", "paper").unique()
+        papers_of, described = _papers_of(shard), _described(shard, index)
         for name, found, keys in (
             ("kb_cell", spots.cells, place),
             ("kb_long", spots.long_forms, place),
             ("kb_caption", spots.captions.filter("is_dataset"), ["table"]),
         ):
             counts[name] = found.join(papers_of, on="table").join(introduced, on=["paper", "entity"]), keys
+            shares = found.join(papers_of, on="table").join(described, on=["paper", "entity"])
+            best[f"{name}_described"] = shares, keys
+        uses = spots.sentences.filter("is_dataset", "whole").group_by("paper", "entity").len()
+        shares = described.join(uses.with_columns(top=pl.max("len").over("paper")), on=["paper", "entity"])
+        best["kb_text_described"] = (
+            shares.with_columns(pl.col("share") * (pl.col("len") / pl.col("top")).sqrt()),
+            ["paper"],
+        )
         counts["kb_text"] = (
             spots.sentences.filter("is_dataset", "whole").join(introduced, on=["paper", "entity"]),
             ["paper"],
         )
-    for name, (frame, keys) in counts.items():
-        pairs = pairs.join(
-            frame.group_by(*keys, "source").len(name), on=[*keys, "source"], how="left", maintain_order="left"
-        )
-    counted = [*dict.fromkeys([*counts, "kb_cell", "kb_long", "kb_caption", "kb_text"])]
+    for name, (frame, keys) in (counts | best).items():
+        summed = frame.group_by(*keys, "source").agg((pl.max("share") if name in best else pl.len()).alias(name))
+        pairs = pairs.join(summed, on=[*keys, "source"], how="left", maintain_order="left")
+    from_kb = [f"kb_{place}{how}" for place in ("cell", "long", "caption", "text") for how in ("", "_described")]
+    counted = [*dict.fromkeys([*counts, *from_kb])]
     pairs = pairs.with_columns(
-        pl.col(name).fill_null(0) if name in counts else pl.lit(0).alias(name) for name in counted
+        pl.col(name).fill_null(0) if name in pairs.columns else pl.lit(0).alias(name) for name in counted
     )
     contested = [
         name

@@ -84,7 +84,7 @@ def fit(lesson: Lesson, retrieve: Callable[[Scored], Lists], without: Sequence[s
 
     sources, features = shard.derive(source_features, index)
     choice = _Choice(lesson, sources, features, lesson.is_source(sources), has_source.to_numpy(), without, 150)
-    trees = {"types": typer.trees, "sources": choice.fit()}
+    trees = {"types": typer.trees, "sources": choice.fit(extra_trees=True)}
 
     candidates = retrieve(with_no_source(choice.held_out()))
     features = link_features(shard, index, candidates)
