@@ -1,4 +1,4 @@
-"""Train and score RoCEL: `quick` on a small budget, `long` on all of `wiki/train`, or the paper's `ablations`."""
+"""Train and score RoCEL: a `quick` run, a `long` one, or the paper's `ablations`."""
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -29,10 +29,10 @@ PLANS = {
     "quick": ({BASE: "", BUILTIN: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
     "long": (
         {BASE: "", "R-C with cell scores": "--cell-scores", BUILTIN: ""},
-        "--epochs 4 --batch-size 64 --rate 2e-4 --max-tokens 64",
+        "--max-mentions 24000 --epochs 1 --batch-size 32 --rate 1e-4 --rerank 10 --entity-tokens 32",
         data.WEB_SETS,
     ),
-    "ablations": (ABLATIONS, "--max-mentions 4000 --epochs 1 --batch-size 64 --rate 2e-4", ["wikilinks-r"]),
+    "ablations": (ABLATIONS, "--max-mentions 3000 --epochs 1 --batch-size 32 --rate 1e-4", ["dev"]),
 }
 
 

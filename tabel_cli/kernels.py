@@ -29,8 +29,7 @@ def step(function: Callable[..., Any]) -> Any:
     return numba.njit(nogil=True, error_model="numpy", **options)(function)  # type: ignore[call-overload]
 
 
-@intrinsic
-def prefetch(typing_context: Any, array: Any, at: Any) -> Any:
+def _prefetch(typing_context: Any, array: Any, at: Any) -> Any:
     """Start to load `array[at]` into the cache. Many such loads overlap, where plain reads would wait in turn."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -43,6 +42,9 @@ def prefetch(typing_context: Any, array: Any, at: Any) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options])
 
     return numba.void(array, at), emit
+
+
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)  # type: ignore[assignment]
 
 
 def threads() -> int:
