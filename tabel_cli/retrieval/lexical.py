@@ -279,7 +279,7 @@ def _candidates(
                 sketched += 1
         _set_gains(queries, members, terms, w.sketch_unexplained, w.sketch_context, s)
         for at in range(sketched):
-            ahead = pool[min(at + 12, sketched - 1)]
+            ahead = pool[at + 12 if at + 12 < sketched else at]
             prefetch(kb.name_codes, ahead)
             prefetch(kb.profiles, ahead)
             prefetch(kb.popularity, ahead)
