@@ -3,18 +3,24 @@
 import data
 import papers
 
-BUDGET = "--epochs 1 --max-tokens 96 --rate 1e-4"
-CELLS = {"ctc": "--max-mentions 3000", "asm": "--negatives 3", "dr": "--negatives 2", "ed": "--negatives 3"}
+BUDGET = "--epochs 1 --max-tokens 64 --rate 1e-4 --negatives 2"
+CELLS = {"ctc": 1500, "asm": 600, "dr": 400, "ed": 900}
 
 
 def main():
     parser = data.parser(__doc__)
     parser.add_argument("--encoder", default=data.MINILM)
-    parser.add_argument("--budget", default="", help="more options of `tabel train`, which go before the usual ones")
+    parser.add_argument("--budget", default="", help="more options of `tabel train`, which override the usual ones")
     arguments = parser.parse_args()
     workspace, models, seconds = papers.ingested(arguments), [], 0
     for name, cells in CELLS.items():
-        options = "--encoder", arguments.encoder, "--fold", "nli", *f"{BUDGET} {cells} {arguments.budget}".split()
+        options = (
+            "--encoder",
+            arguments.encoder,
+            "--fold",
+            "nli",
+            *f"{BUDGET} --max-mentions {cells} {arguments.budget}".split(),
+        )
         models += "--model", arguments.work / f"s2abel-{name}"
         seconds += data.tabel("train", f"s2abel-{name}", *options, "--out", models[-1], "-w", workspace)[1]
     theirs, testing = data.timed(lambda: data.evaluated(workspace, "--fold", "nli", "--stage", "disambiguate", *models))

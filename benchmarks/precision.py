@@ -1,0 +1,29 @@
+"""What int8 costs in accuracy on `dev`, for the model of `rocel.py quick`. Both runs use the cached entity vectors."""
+
+from unittest.mock import patch
+
+import data
+
+from tabel_cli.api.evaluation import count
+from tabel_cli.evaluation.links import link_metrics
+from tabel_cli.models.neural import encoder
+from tabel_cli.models.rocel.linker import Linker
+from tabel_cli.models.saved import describe
+from tabel_cli.stages.chain import Chain
+from tabel_cli.workspace.settings import Settings
+
+
+def scored(arguments):
+    folder, index = arguments.work / "rocel" / "quick" / "R-C" / "model", data.wiki_index(arguments)
+    chain = Chain(Settings(), index, models={"link-rows-cols": Linker(folder, describe(folder), "cpu")})
+    lesson = data.lesson_of(data.documents_in(data.tables_of(arguments, "dev")), index, chain=chain)
+    metrics = link_metrics(count(lesson, chain, "link-rows-cols"))
+    return {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
+
+
+if __name__ == "__main__":
+    given = data.parser(__doc__).parse_args()
+    rows = [{"row encoder": "default", **scored(given)}]
+    with patch.multiple(encoder, has_fast_int8=lambda device: False, has_fast_bf16=lambda device: False):
+        rows.append({"row encoder": "fp32", **scored(given)})
+    data.show("precision", rows, given.work)
