@@ -11,7 +11,7 @@ from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, hash_span, kernel, starts_of, utf8
 from tabel_cli.retrieval.queries import look_up
 from tabel_cli.tables import markup
-from tabel_cli.tables.article import articles, paper_cells
+from tabel_cli.tables.article import articles, paper_cells, source_titles
 from tabel_cli.tables.shard import Shard
 
 _LONGEST = 7  # words
@@ -85,19 +85,11 @@ def spots_of(shard: Shard, index: Index) -> Spots:
         {"paper": pl.Int32, "sentence": pl.Int32, "text": pl.String},
         orient="row",
     )
-    titles = pl.DataFrame(
-        [
-            (paper, source, one.references[source]["title"])
-            for paper, one in enumerate(papers)
-            for source in one.sources
-        ],
-        {"paper": pl.Int32, "source": pl.Int32, "text": pl.String},
-        orient="row",
-    )
+    titles = shard.derive(source_titles)
     return Spots(
         spot(places, grid["content"], index),
         spot(places, shard.derive(long_forms).str.strip_chars_end("s "), index),
         spot(tables.select("table"), tables["caption"], index, running=True),
         spot(sentences.drop("text"), sentences["text"], index, running=True),
-        spot(titles.drop("text"), titles["text"], index),
+        spot(titles.drop("title"), titles["title"], index),
     )

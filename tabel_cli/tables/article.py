@@ -120,6 +120,12 @@ def articles(shard: Shard) -> list[Article]:
     return [Article(record, own, [next(words) for _ in own]) for record, own in zip(records, sentences, strict=True)]
 
 
+def source_titles(shard: Shard) -> pl.DataFrame:
+    papers = enumerate(shard.derive(articles))
+    rows = [(paper, source, one.references[source]["title"]) for paper, one in papers for source in one.sources]
+    return pl.DataFrame(rows, {"paper": pl.Int32, "source": pl.Int32, "title": pl.String}, orient="row")
+
+
 def paper_cells(shard: Shard) -> pl.DataFrame:
     """Every cell, empty ones too, with its `paper`, `content`, `words`, `cited`, `region` and reversed position.
 

@@ -53,7 +53,6 @@ SET = _names("""
 """)
 for _scope, _group in (("column", "column"), ("row", "row"), ("table", "title")):
     _GROUP |= {f"{_scope}_set_{name}": _group for name in SET}
-SCOPES = ("column", "row", "table")
 CLAIMS = _names(
     "repeats repeat_agreement claim_margin claim_lead claimed_by_others shared_claims distinct_choices kb_chosen"
 )

@@ -14,7 +14,7 @@ from tabel_cli.kernels import Array, Lists
 from tabel_cli.retrieval.sources import related
 from tabel_cli.retrieval.spotting import long_forms, spots_of
 from tabel_cli.tables import markup
-from tabel_cli.tables.article import Article, articles, mention_cells, paper_cells, source_lists
+from tabel_cli.tables.article import Article, articles, mention_cells, paper_cells, source_lists, source_titles
 from tabel_cli.tables.shard import Shard, is_searched
 
 _PHRASES = ("name", "head", "first", "rarest", "long", "caption", "abstract", "caption_stem", "abstract_stem")
@@ -135,7 +135,7 @@ def _dataset_names(shard: Shard, index: Index | None) -> tuple[dict[int, list[st
         .iter_rows()
     }
     by_paper = {paper: words for (paper, _), (_, words) in sorted(phrases.items(), key=lambda item: item[1])}
-    paper_of = dict(shard.derive(paper_cells).select("table", "paper").unique().iter_rows())
+    paper_of = dict(_papers_of(shard).iter_rows())
     in_captions = [
         (phrases[key], table)
         for table, entity in spots.captions.filter("is_dataset", "whole").select("table", "entity").iter_rows()
@@ -158,15 +158,7 @@ def _described(shard: Shard, index: Index) -> pl.DataFrame:
     named = named.with_columns(
         word=text.split(about.select(pl.concat_str(pl.all().str.head(300), separator=" "))[:, 0]).list.unique()
     )
-    titles = pl.DataFrame(
-        [
-            (paper, source, one.references[source]["title"])
-            for paper, one in enumerate(shard.derive(articles))
-            for source in one.sources
-        ],
-        {"paper": pl.Int32, "source": pl.Int32, "title": pl.String},
-        orient="row",
-    )
+    titles = shard.derive(source_titles)
     words = titles.with_columns(word=text.split(titles["title"]).list.unique()).explode("word", empty_as_null=False)
     words = words.with_columns(weight=1000 // pl.len().over("paper", "word"))
     words = words.with_columns(total=pl.col("weight").sum().over("paper", "source") + 1000)
