@@ -29,7 +29,7 @@ PLANS = {
     "quick": ({BASE: "", BUILTIN: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
     "long": (
         {BASE: "", "R-C with cell scores": "--cell-scores", BUILTIN: ""},
-        "--max-mentions 16000 --epochs 1 --batch-size 32 --rate 1e-4 --rerank 10 --entity-tokens 32",
+        "--epochs 1 --batch-size 32 --rate 1e-4 --rerank 10 --entity-tokens 32",
         data.WEB_SETS,
     ),
     "ablations": (ABLATIONS, "--max-mentions 3000 --epochs 1 --batch-size 32 --rate 1e-4", ["dev"]),
