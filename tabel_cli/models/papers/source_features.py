@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,6 +21,7 @@ _PHRASES = ("name", "head", "first", "rarest", "long", "caption", "abstract", "c
 _CITED = ("next", "near", "sentence")
 _TITLE = ("share", "starts", "holds", "initials", "long", "caption", "abstract", "author", "year")
 _OWN = ("we", "uses", "first_use", "cited_share")
+_FROM_KB = [f"kb_{place}{how}" for how in ("", "_described") for place in ("cell", "long", "caption", "text")]
 _OURS = re.compile(r"(?i)\b(our|ours|proposed|this (work|paper))\b")
 _WE = frozenset(["we", "our", "propose", "proposed", "introduce", "call", "named", "called"])
 _DATA = re.compile(r"(?i)data ?set|corpus|benchmark|challenge|database|treebank|suite|task")
@@ -135,7 +136,7 @@ def _dataset_names(shard: Shard, index: Index | None) -> tuple[dict[int, list[st
         .iter_rows()
     }
     by_paper = {paper: words for (paper, _), (_, words) in sorted(phrases.items(), key=lambda item: item[1])}
-    paper_of = dict(_papers_of(shard).iter_rows())
+    paper_of = dict(shard.derive(_papers_of).iter_rows())
     in_captions = [
         (phrases[key], table)
         for table, entity in spots.captions.filter("is_dataset", "whole").select("table", "entity").iter_rows()
@@ -151,7 +152,7 @@ def _described(shard: Shard, index: Index) -> pl.DataFrame:
         one.filter("is_dataset", "whole").select("paper", "entity")
         for one in (
             spots.sentences,
-            *(one.join(_papers_of(shard), on="table") for one in (spots.cells, spots.captions)),
+            *(one.join(shard.derive(_papers_of), on="table") for one in (spots.cells, spots.captions)),
         )
     ).unique()
     about = index.take(named["entity"].to_numpy(), ["name", "full_name", "description"]).fill_null("")
@@ -168,6 +169,36 @@ def _described(shard: Shard, index: Index) -> pl.DataFrame:
 
 def _papers_of(shard: Shard) -> pl.DataFrame:
     return shard.derive(paper_cells).select("table", "paper").unique()
+
+
+class _Tally(NamedTuple):
+    """A feature of each source: the `total` of its rows in `frame` that have the mention's `keys`."""
+
+    frame: pl.DataFrame
+    keys: list[str]
+    total: pl.Expr = pl.len()
+
+
+def _kb_tallies(shard: Shard, index: Index) -> dict[str, _Tally]:
+    """For the entities named in each place: the sources that introduced them, and those that their entries describe."""
+    spots, introduced = shard.derive(spots_of, index), shard.derive(related, index).filter("introduces")
+    described, cell, entity = _described(shard, index), ["table", "row", "col"], ["paper", "entity"]
+    tallies = {}
+    for name, found, keys in (
+        ("kb_cell", spots.cells, cell),
+        ("kb_long", spots.long_forms, cell),
+        ("kb_caption", spots.captions.filter("is_dataset"), ["table"]),
+    ):
+        named = found.join(shard.derive(_papers_of), on="table")
+        tallies[name] = _Tally(named.join(introduced, on=entity), keys)
+        tallies[f"{name}_described"] = _Tally(named.join(described, on=entity), keys, pl.max("share"))
+    in_text = spots.sentences.filter("is_dataset", "whole")
+    uses = in_text.group_by(entity).len().with_columns(top=pl.max("len").over("paper"))
+    weighed = pl.col("share") * (pl.col("len") / pl.col("top")).sqrt()
+    return tallies | {
+        "kb_text": _Tally(in_text.join(introduced, on=entity), ["paper"]),
+        "kb_text_described": _Tally(described.join(uses, on=entity), ["paper"], weighed.max()),
+    }
 
 
 def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFrame]:
@@ -199,40 +230,17 @@ def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFr
         .rename({"cited": "source"})
     )
     captions = shard.tables.select(source=markup.cited(pl.col("caption")), table=pl.int_range(pl.len(), dtype=pl.Int32))
-    counts = {
-        "cited_by_same_name": (citing, ["paper", "content"]),
-        "cited_by_same_start": (citing, ["paper", "key"]),
-        "row_cites": (citing, ["table", "row"]),
-        "column_cites": (citing, ["table", "col"]),
-        "text_caption_cites": (captions.explode("source", empty_as_null=False), ["table"]),
+    tallies = {
+        "cited_by_same_name": _Tally(citing, ["paper", "content"]),
+        "cited_by_same_start": _Tally(citing, ["paper", "key"]),
+        "row_cites": _Tally(citing, ["table", "row"]),
+        "column_cites": _Tally(citing, ["table", "col"]),
+        "text_caption_cites": _Tally(captions.explode("source", empty_as_null=False), ["table"]),
     }
-    best: dict[str, tuple[pl.DataFrame, list[str]]] = {}
-    if index is not None:
-        spots, introduced = shard.derive(spots_of, index), shard.derive(related, index).filter("introduces")
-        papers_of, described = _papers_of(shard), _described(shard, index)
-        for name, found, keys in (
-            ("kb_cell", spots.cells, place),
-            ("kb_long", spots.long_forms, place),
-            ("kb_caption", spots.captions.filter("is_dataset"), ["table"]),
-        ):
-            counts[name] = found.join(papers_of, on="table").join(introduced, on=["paper", "entity"]), keys
-            shares = found.join(papers_of, on="table").join(described, on=["paper", "entity"])
-            best[f"{name}_described"] = shares, keys
-        uses = spots.sentences.filter("is_dataset", "whole").group_by("paper", "entity").len()
-        shares = described.join(uses.with_columns(top=pl.max("len").over("paper")), on=["paper", "entity"])
-        best["kb_text_described"] = (
-            shares.with_columns(pl.col("share") * (pl.col("len") / pl.col("top")).sqrt()),
-            ["paper"],
-        )
-        counts["kb_text"] = (
-            spots.sentences.filter("is_dataset", "whole").join(introduced, on=["paper", "entity"]),
-            ["paper"],
-        )
-    for name, (frame, keys) in (counts | best).items():
-        summed = frame.group_by(*keys, "source").agg((pl.max("share") if name in best else pl.len()).alias(name))
+    counted = [*tallies, *_FROM_KB]
+    for name, (frame, keys, total) in (tallies | ({} if index is None else _kb_tallies(shard, index))).items():
+        summed = frame.group_by(*keys, "source").agg(total.alias(name))
         pairs = pairs.join(summed, on=[*keys, "source"], how="left", maintain_order="left")
-    from_kb = [f"kb_{place}{how}" for place in ("cell", "long", "caption", "text") for how in ("", "_described")]
-    counted = [*dict.fromkeys([*counts, *from_kb])]
     pairs = pairs.with_columns(
         pl.col(name).fill_null(0) if name in pairs.columns else pl.lit(0).alias(name) for name in counted
     )
