@@ -62,18 +62,23 @@ def _find(postings: Postings, which: int, entity: int) -> float:
 
 
 @step
+def bucket_reached(histogram: Array, room: float) -> int:
+    """The highest bucket that `room` of the counted values reach, or 0. The histogram is left empty."""
+    reached, above = 0, 0
+    for bucket in range(len(histogram) - 1, -1, -1):
+        reached = bucket if above < room else reached
+        above += histogram[bucket]
+        histogram[bucket] = 0
+    return reached
+
+
+@step
 def _kth(scores: Array, found: Array, count: int, high: float, k: int, histogram: Array) -> float:
     """A score that at least k of the found entities reach, or 0."""
-    for bucket in range(len(histogram)):
-        histogram[bucket] = 0
-    scale, above = (len(histogram) - 1) / high, 0
+    scale = (len(histogram) - 1) / high
     for at in range(count):
         histogram[int(scores[found[at]] * scale)] += 1
-    for bucket in range(len(histogram) - 1, 0, -1):
-        above += histogram[bucket]
-        if above >= k:
-            return (bucket - 0.01) / scale
-    return 0.0
+    return max(bucket_reached(histogram, np.float64(k)) - 0.01, 0.0) / scale
 
 
 @step

@@ -30,7 +30,7 @@ from tabel_cli.kernels import (
     spread,
     step,
 )
-from tabel_cli.retrieval.bm25f import offer
+from tabel_cli.retrieval.bm25f import bucket_reached, offer
 from tabel_cli.retrieval.gathering import (
     ACRONYM,
     NEAR_NAME,
@@ -208,17 +208,10 @@ def _cut(values: Array, count: int, low: float, high: float, room: float, histog
     """A value that about `room` of the first `count` values reach. Ties are kept together, so more may."""
     if count <= room:
         return low
-    for bucket in range(len(histogram)):
-        histogram[bucket] = 0
     scale = (len(histogram) - 1) / max(high - low, 1e-9)
     for at in range(count):
         histogram[int(max(values[at] - low, 0.0) * scale)] += 1
-    above = 0
-    for bucket in range(len(histogram) - 1, 0, -1):
-        above += histogram[bucket]
-        if above >= room:
-            return low + bucket / scale - 1e-6
-    return low
+    return max(low + bucket_reached(histogram, room) / scale - 1e-6, low)
 
 
 @step

@@ -18,7 +18,7 @@ from tabel_cli.models.builtin.features import SET, S
 from tabel_cli.models.slots import Scored
 from tabel_cli.retrieval.queries import Queries
 
-_ONE = 4096  # the share of a certain link
+CERTAIN = 4096  # the share of a certain link
 _FACT_WORDS = 48
 _BUCKETS = 1 << 14
 _MASS, _TYPED, _POPULARITY, _REST, _NAME_FIT = range(5)
@@ -43,7 +43,7 @@ def set_features(queries: Queries, index: Index, scored: Scored, sets: Array, un
     repeats = members.select(pl.len().over("set", "unit", "text")).to_series().to_numpy()
     grouped = members.group_by("set", "unit").agg("index").sort("set", "unit")
     set_starts = starts_of(grouped["set"].rle().struct.field("len"))
-    shares = np.where(scored.scores > 0.03, _ONE * scored.scores / repeats[scored.candidates.owners], 0)
+    shares = np.where(scored.scores > 0.03, CERTAIN * scored.scores / repeats[scored.candidates.owners], 0)
     out = np.zeros((len(shares), len(SET)), np.float32)
     arrays = frozen(shares, np.int64), frozen(1 / repeats, np.float64), set_starts, Lists.of(grouped["index"])
     spread(_fill, len(set_starts) - 1, queries, index.entities, scored.candidates, *arrays, out, grain=16)
@@ -134,7 +134,7 @@ def _add_units(
 
 @step
 def _compare(q: Queries, mention: int, kb: Entities, entity: int, pool: _Pool, x: Array) -> None:
-    mass = pool.totals[_MASS] + _ONE / 4  # so that a few doubtful links say little
+    mass = pool.totals[_MASS] + CERTAIN / 4  # so that a few doubtful links say little
     rest = name = 1e-6
     least, squares = 1.0, 0.0
     for at in range(kb.forms.starts[kb.owned[entity]], kb.forms.starts[kb.owned[entity] + 1]):
@@ -172,7 +172,7 @@ def _compare(q: Queries, mention: int, kb: Entities, entity: int, pool: _Pool, x
     x[S.fact_likeness], x[S.name_likeness] = facts / mass / UNIT**2, names / mass / UNIT**2
     x[S.typed], x[S.name_fit] = pool.totals[_TYPED] / mass, pool.totals[_NAME_FIT] / mass / 100
     x[S.popularity_gap] = (kb.popularity[entity] * pool.totals[_MASS] - pool.totals[_POPULARITY] / 100) / mass
-    x[S.same_entity] = min(pool.entities[entity] / _ONE, 1.0)
+    x[S.same_entity] = min(pool.entities[entity] / CERTAIN, 1.0)
 
 
 @kernel
@@ -226,7 +226,7 @@ def _fill(
                     x = out[at]
                     _compare(q, mention, kb, np.int64(candidates.items[at]), pool, x)
                     x[S.size] = np.log1p(min(others, 100.0))
-                    x[S.confidence] = (pool.totals[_MASS] / _ONE + 0.5) / (others + 1)
-                    x[S.tightness] = np.sqrt(length) / (pool.totals[_MASS] + _ONE / 4) / UNIT
+                    x[S.confidence] = (pool.totals[_MASS] / CERTAIN + 0.5) / (others + 1)
+                    x[S.tightness] = np.sqrt(length) / (pool.totals[_MASS] + CERTAIN / 4) / UNIT
             _add_units(q, kb, candidates, shares, units, unit, unit + 1, np.int64(1), pool)
         _add_units(q, kb, candidates, shares, units, start, end, np.int64(-1), pool)

@@ -10,12 +10,10 @@ from tabel_cli.kb.index import Index
 from tabel_cli.kb.profiles import LOGIT
 from tabel_cli.kernels import Array, frozen, kernel
 from tabel_cli.models.builtin.features import ATTRIBUTES, CLAIMS, RIVALS
-from tabel_cli.models.builtin.set_features import set_features
+from tabel_cli.models.builtin.set_features import CERTAIN, set_features
 from tabel_cli.models.slots import Scored
 from tabel_cli.retrieval.queries import Queries, mean_directions, queries_of
 from tabel_cli.tables.shard import Shard
-
-_ONE = 4096  # the share of a certain link
 
 
 def table_features(shard: Shard, index: Index, scored: Scored) -> Array:
@@ -95,9 +93,9 @@ def _claims(queries: Queries, scored: Scored, entities: int) -> dict[str, Array]
     units = _numbered(queries.column, queries.spellings[:, 1])
     column, unit, repeats = queries.column[owners], units[owners], _totals(units, 1)[owners]
     claim, own_claim = (_numbered((key.astype(np.int64) << 32) + lists.items) for key in (column, unit))
-    share, odds = np.floor(p * _ONE), np.log((p + 1e-4) / (1 + 1e-4 - p))
+    share, odds = np.floor(p * CERTAIN), np.log((p + 1e-4) / (1 + 1e-4 - p))
     own = _totals(own_claim, share)
-    others = ((_totals(claim, share) - own) / _ONE).clip(0, 1)
+    others = ((_totals(claim, share) - own) / CERTAIN).clip(0, 1)
     lead = odds - _best_other(odds, claim, unit, -9)
     # Rows that the KB lacks fall on other rows' entities, so choices that never collide are mostly right.
     chosen, choosers = (_totals(column, is_top / np.maximum(_totals(key, is_top), 1)).round() for key in (claim, unit))
@@ -108,9 +106,9 @@ def _claims(queries: Queries, scored: Scored, entities: int) -> dict[str, Array]
         "kb_chosen": chosen / (entities + 20),
         "clear_choices": (_totals(column, clear) + 4) / (_totals(column, is_top) + 5),
         "repeats": np.log(repeats.clip(1, 20)),
-        "repeat_agreement": (own - share) / _ONE / (repeats - 0.999),
+        "repeat_agreement": (own - share) / CERTAIN / (repeats - 0.999),
         "claim_margin": (-lead).clip(0, 8),
         "claimed_by_others": others,
-        "shared_claims": _totals(column, np.floor(share * others)) / (_totals(column, share) + _ONE),
+        "shared_claims": _totals(column, np.floor(share * others)) / (_totals(column, share) + CERTAIN),
         "best_rival": _best_other(p, owners, lists.ranks, 0),
     }
