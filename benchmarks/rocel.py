@@ -24,35 +24,40 @@ ABLATIONS = {
     },
     **{f"{tokens} tokens": f"--max-tokens {tokens}" for tokens in (16, 64)},
 }
-# For each plan: its models, their budget, and the sets that score them.
+# For each plan: its models, with the base first, their budget, and the sets that score them.
 PLANS = {
     "quick": ({BASE: "", BUILTIN: ""}, "--max-mentions 8000 --epochs 1", ["dev"]),
     "long": (
         {BASE: "", "R-C with cell scores": "--cell-scores", BUILTIN: ""},
-        "--epochs 1 --batch-size 32 --rate 1e-4 --rerank 10 --entity-tokens 32",
+        "--epochs 2 --batch-size 32 --rate 1.5e-4 --rerank 10 --entity-tokens 32",
         data.WEB_SETS,
     ),
     "ablations": (ABLATIONS, "--max-mentions 3000 --epochs 1 --batch-size 32 --rate 1e-4", ["dev"]),
 }
 
 
-def run(arguments, name, options, sets):
-    """Yields, for each set, its figures and its judged cells."""
-    folder, model, training = arguments.work / "rocel" / arguments.plan / name.replace(" ", "-"), BUILTIN, 0
-    if name != BUILTIN:
-        if not (folder / "train").exists():
-            shutil.copytree(arguments.work / "rocel" / "train", folder / "train")
-        model = folder / "model"
-        options = "--encoder", arguments.encoder, *options, "--out", model
-        _, training, _ = data.tabel("train", "rocel", *options, "-w", folder / "train")
-    for one in sets:
-        workspace, links = data.fresh(folder / one), folder / f"{one}.parquet"
-        shutil.copytree(arguments.work / "rocel" / one, workspace)
-        _, seconds, _ = data.tabel("link-rows-cols", "--model", model, "-w", workspace)
-        data.tabel("export", links, "-w", workspace)
-        cells, metrics = data.judged(links, arguments.data / "wiki" / one / "gold.csv"), data.evaluated(workspace)
-        figures = {"model": name, "set": one} | {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
-        yield figures | {"training s": round(training), "mentions/s": round(len(cells) / seconds)}, cells
+def trained(arguments, name, options):
+    """The model, and the seconds that its training took."""
+    if name == BUILTIN:
+        return BUILTIN, 0
+    folder = arguments.work / "rocel" / arguments.plan / name.replace(" ", "-")
+    if not (folder / "train").exists():
+        shutil.copytree(arguments.work / "rocel" / "train", folder / "train")
+    options = "--encoder", arguments.encoder, *options, "--out", folder / "model"
+    return folder / "model", data.tabel("train", "rocel", *options, "-w", folder / "train")[1]
+
+
+def scored(arguments, model, name):
+    """A set's figures and its judged cells. The first run also encodes the entities that are not yet cached."""
+    workspace, links = arguments.work / "rocel" / "scored", arguments.work / "rocel" / "links.parquet"
+    seconds = []
+    for _ in range(2):
+        shutil.copytree(arguments.work / "rocel" / name, data.fresh(workspace))
+        seconds.append(data.tabel("link-rows-cols", "--model", model, "-w", workspace)[1])
+    data.tabel("export", links, "-w", workspace)
+    cells, metrics = data.judged(links, arguments.data / "wiki" / name / "gold.csv"), data.evaluated(workspace)
+    figures = {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
+    return figures | {"first run s": round(seconds[0]), "mentions/s": round(len(cells) / seconds[1])}, cells
 
 
 def interval(cells, base):
@@ -83,10 +88,13 @@ def main():
         data.tabel("disambiguate", "-w", workspace)
     budget = arguments.budget or budget
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        found = pool.map(lambda name: list(run(arguments, name, f"{budget} {models[name]}".split(), sets)), models)
-        results = [result for own in found for result in own]
-    bases = {figures["set"]: cells for figures, cells in results if figures["model"] == BASE}
-    rows = [figures | {f"against {BASE}": interval(cells, bases[figures["set"]])} for figures, cells in results]
+        found = list(pool.map(lambda name: trained(arguments, name, f"{budget} {models[name]}".split()), models))
+    rows, bases = [], {}
+    for name, (model, seconds) in zip(models, found, strict=True):
+        for one in sets:
+            figures, cells = scored(arguments, model, one)
+            gain = interval(cells, bases.setdefault(one, cells))
+            rows.append({"model": name, "set": one, "training s": round(seconds), **figures, f"against {BASE}": gain})
     data.show(f"RoCEL {arguments.plan}", rows, arguments.work)
 
 
