@@ -8,7 +8,7 @@ from tabel_cli.errors import TabelError
 if TYPE_CHECKING:
     from tabel_cli.api.linking import index, link
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = ["TabelError", "index", "link"]
 
 

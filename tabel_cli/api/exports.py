@@ -10,7 +10,7 @@ from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.output import flat
 from tabel_cli.progress import log
-from tabel_cli.stages.link_rows_cols import LINKED, NO_MENTION
+from tabel_cli.stages.link_rows_cols import AMBIGUOUS, DECIDED, LINKED, NO_MENTION
 from tabel_cli.tables import sheets
 from tabel_cli.tables.readers import inputs
 
@@ -20,6 +20,11 @@ LAYOUTS = {
     "candidates": (".csv", ".parquet", ".xlsx"),
     "semtab": (".csv",),
 }
+_TIED = "the KB has each entity more than once, or the table has no column that tells its namesakes apart"
+_UNMATCHED = (
+    "the KB is from another domain or language; its names are in another column (--name-column); or the wrong columns "
+    "were linked (--column)"
+)
 
 
 def check_output(out: Path, read: Sequence[Path], layout: str | None = None, endings: Sequence[str] = ()) -> None:
@@ -86,10 +91,7 @@ def summarise(pipeline: Pipeline) -> Counter[str]:
         counts.update(dict(frame["status"].value_counts().iter_rows()))
     if not counts:
         log.warning("no cell looks like a name; choose the columns to link with --column")
-    elif counts[LINKED] <= 0.02 * counts.total() and not counts["decided"]:
-        log.warning(
-            f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: the KB is from another "
-            "domain or language; its names are in another column (--name-column); or the wrong columns were linked "
-            "(--column)"
-        )
+    elif counts[LINKED] <= 0.02 * counts.total() and not counts[DECIDED]:
+        causes = _TIED if 2 * counts[AMBIGUOUS] > counts.total() else _UNMATCHED
+        log.warning(f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: {causes}")
     return counts

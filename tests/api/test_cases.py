@@ -68,6 +68,14 @@ def test_shortenings_typos_word_order_initials_and_acronyms(tabel, mention, righ
     assert tabel.ids(PEOPLE, f"name\n{mention}\n") == [right]
 
 
+@pytest.mark.parametrize(
+    ("mention", "right"),
+    [("Muenchen", "p07"), ("Münchn", "p07"), ("Donua", "r02"), ("Rheinn", "r03"), ("Donegal", None)],
+)
+def test_a_typo_in_an_alias(tabel, mention, right):
+    assert tabel.ids((EXAMPLES / "places.csv").read_text("utf-8"), f"place\n{mention}\n") == [right]
+
+
 @pytest.mark.parametrize("born", ["1902", "14 March 1902", "14/03/1902", '"March 14, 1902"'])
 def test_dates_at_another_precision_and_blanks(tabel, born):
     kb = "id,name,born\na,Ada Kerr,1902-03-14\nb,Ada Kerr,1951-08-02\n"
@@ -112,9 +120,16 @@ def test_a_decision_must_name_an_entity_of_the_kb(tabel):
     assert 'mine.csv line 2: the KB has no id "zz"' in tabel.error("link-rows-cols", "--decisions", "mine.csv")
 
 
-def test_a_run_that_links_nothing_says_so(tabel):
-    tabel.ids(PEOPLE, "fruit\nBanana\nQuince\n")
-    assert "nothing was linked. Likely causes" in tabel("export", "links.csv").err
+@pytest.mark.parametrize(
+    ("kb", "cause"),
+    [
+        (PEOPLE, "the KB is from another domain"),
+        ("id,name\na,Banana\nb,Quince\nc,Banana\nd,Quince\n", "the KB has each"),
+    ],
+)
+def test_a_run_that_links_nothing_says_why(tabel, kb, cause):
+    tabel.ids(kb, "fruit\nBanana\nQuince\n")
+    assert f"nothing was linked. Likely causes: {cause}" in tabel("export", "links.csv").err
 
 
 def test_encodings(tabel):

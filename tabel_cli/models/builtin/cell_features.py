@@ -8,7 +8,7 @@ from tabel_cli.kb.index import Entities, Index
 from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
 from tabel_cli.kernels import Array, Lists, dot, frozen, kernel, step
 from tabel_cli.models.builtin.features import CELL_FEATURES, CONTESTED, F
-from tabel_cli.models.builtin.name_features import compare_names, is_number, load_mention, new_spelling
+from tabel_cli.models.builtin.name_features import compare_names, is_number, load_mention, mark_words, new_spelling
 from tabel_cli.retrieval.queries import Queries
 
 FACT_WORDS = 96  # of a long description, only the start is compared
@@ -178,9 +178,9 @@ def _fill(first: int, last: int, q: Queries, kb: Entities, candidates: Lists, ou
         _flag(context, q.titles, column, column + 1, np.int64(_TITLE))
         load_mention(words, mention, spelling)
         start, count = words.starts[mention], words.starts[mention + 1] - words.starts[mention]
+        mark_words(q, mention, in_mention)
         rarity = digits = unknown = 0.0
         for at in range(start, start + count):
-            in_mention[words.items[at]] = mention + 1
             rarity += q.rarity[words.items[at]]
             digits += is_number(words, at) / count
             unknown += (words.items[at] >= q.known_words) / count

@@ -109,6 +109,17 @@ def _nearness(left: Texts, i: int, right: Texts, j: int) -> float:
 
 
 @step
+def mark_words(q: Queries, mention: int, in_mention: Array) -> None:
+    """`in_mention` gets `mention + 1` for the mention's words, and the negative of that for words one typo away."""
+    words, variants = q.mentions, q.variants
+    for at in range(words.starts[mention], words.starts[mention + 1]):
+        for other in range(variants.starts[at], variants.starts[at + 1]):
+            if in_mention[variants.items[other]] != mention + 1 and _nearness(words, at, variants, other) == _TYPO:
+                in_mention[variants.items[other]] = -mention - 1
+        in_mention[words.items[at]] = mention + 1
+
+
+@step
 def _closest_form(q: Queries, mention: int, kb: Entities, entity: int, in_mention: Array, s: Spelling, x: Array) -> int:
     words, forms = q.mentions, kb.forms
     first, last = words.edges[words.starts[mention]], words.edges[words.starts[mention + 1]]
@@ -123,8 +134,9 @@ def _closest_form(q: Queries, mention: int, kb: Entities, entity: int, in_mentio
         subsequence = 1.0 if same_but_case else _subsequence(forms.chars, start, end, last - first, s)
         shared = total = 0.0
         for at in range(forms.starts[form], forms.starts[form + 1]):
-            total += q.rarity[forms.items[at]]
-            shared += q.rarity[forms.items[at]] * (in_mention[forms.items[at]] == mention + 1)
+            rarity, mark = q.rarity[forms.items[at]], in_mention[forms.items[at]]
+            total += rarity
+            shared += rarity * ((mark == mention + 1) + _TYPO * (mark == -mention - 1))
         words_fit = 2 * shared / (total + x[F.mention_rarity] + 1e-6)
         is_acronym = last - first <= 8 and (
             initials(forms, form, np.int64(0)) == letters or initials(forms, form, np.int64(1)) == letters
