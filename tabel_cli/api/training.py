@@ -87,7 +87,8 @@ def _fit_tables(root: Path, kind: str, out: Path, options: Training, device: str
     elif kind == "llm":
         model_module("rocel.llm").fit(labelled, options, out)
     else:
-        checkpoints = _checkpoints(pipeline, out, kind, options.to_json(), pipeline.chain.decisions.rows())
+        scorer = options.cell_scores and pipeline.chain.recipe("disambiguate", False)  # it picks the negatives
+        checkpoints = _checkpoints(pipeline, out, kind, options.to_json(), pipeline.chain.decisions.rows(), scorer)
         model_module("rocel.training").fit(labelled, pipeline.chain.index, options, device, checkpoints, out)
 
 
