@@ -95,6 +95,15 @@ def test_each_variant_and_ablation_gives_a_model_of_its_own(tabel, train, ingest
     assert len(scores) == len(ABLATED)
 
 
+def test_cell_scores_carry_a_model_that_has_learned_little(tabel, train, ingested):
+    accuracies = []
+    for options in ([], ["--cell-scores"]):
+        train("--max-mentions", 200, *options)
+        tabel("link-rows-cols", "--model", "model")
+        accuracies.append(tabel("evaluate", "--json").json["inkb_accuracy"])
+    assert accuracies[0] < 80 < 95 < accuracies[1]
+
+
 def test_column_types_from_turls_file(train, ingested, web):
     pl.read_parquet("kb.parquet").drop("types").write_parquet("kb.parquet")
     assert "needs column types" in train(status=1).err
