@@ -1,6 +1,7 @@
-"""Installed outside the checkout, tabel does its main job. The libraries are this environment's."""
+"""Installed outside the checkout, tabel does its main job."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,16 +10,21 @@ import pytest
 from worlds import EXAMPLES
 
 pytestmark = pytest.mark.services
+SUMMARY = "14 mentions, 13 linked, 1 nil"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_links_the_example(source):
-    pip, given = [sys.executable, "-m", "pip", "-q"], f"git+{EXAMPLES.parent.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", EXAMPLES.parent], check=True)
-        given = next(Path().glob("tabel-*.whl"))
-    subprocess.run([*pip, "install", "--no-deps", "--target", "site", given], check=True)
+def test_the_readmes_first_command_works_in_a_fresh_clone():
+    """It installs the newest libraries that the bounds allow, and none of the extras."""
+    subprocess.run(["git", "clone", "-q", EXAMPLES.parent, "clone"], check=True)
+    command = re.findall(r"```sh\n(.*?)```", Path("clone/README.md").read_text("utf-8"), re.DOTALL)[0]
+    assert SUMMARY in subprocess.check_output(command, shell=True, cwd="clone", text=True)
+    assert "p07" in Path("clone/links.csv").read_text("utf-8")
+
+
+def test_the_wheel_links_the_example_and_writes_a_report():
+    pip = [sys.executable, "-m", "pip", "-q"]
+    subprocess.run([*pip, "wheel", "--no-deps", EXAMPLES.parent], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--target", "site", next(Path().glob("tabel-*.whl"))], check=True)
     command = ["site/bin/tabel", "link", EXAMPLES / "trips.csv", "--kb", EXAMPLES / "places.csv", "--report", "r.html"]
-    said = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
-    assert "14 mentions, 13 linked, 1 nil" in said
+    assert SUMMARY in subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
     assert list(Path("site/tabel_cli").rglob("*.nbi")), "the checkout ran in place of the installed copy"
