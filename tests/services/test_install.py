@@ -21,10 +21,13 @@ def test_the_readmes_first_command_works_in_a_fresh_clone():
     assert "p07" in Path("clone/links.csv").read_text("utf-8")
 
 
-def test_the_wheel_links_the_example_and_writes_a_report():
-    pip = [sys.executable, "-m", "pip", "-q"]
-    subprocess.run([*pip, "wheel", "--no-deps", EXAMPLES.parent], check=True)
-    subprocess.run([*pip, "install", "--no-deps", "--target", "site", next(Path().glob("tabel-*.whl"))], check=True)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_links_the_example(source):
+    pip, given = [sys.executable, "-m", "pip", "-q"], f"git+{EXAMPLES.parent.as_uri()}"
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", EXAMPLES.parent], check=True)
+        given = next(Path().glob("tabel-*.whl"))
+    subprocess.run([*pip, "install", "--no-deps", "--target", "site", given], check=True)
     command = ["site/bin/tabel", "link", EXAMPLES / "trips.csv", "--kb", EXAMPLES / "places.csv", "--report", "r.html"]
     assert SUMMARY in subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
     assert list(Path("site/tabel_cli").rglob("*.nbi")), "the checkout ran in place of the installed copy"
