@@ -18,21 +18,21 @@ SET, K, SAMPLE = "wikilinks-r", 50, 512
 BERT_LARGE = "google-bert/bert-large-uncased"
 
 
-def quality(lesson, candidates):
-    ranks = gold_ranks(lesson, candidates)[lesson.answers.lengths > 0]
+def quality(labelled, candidates):
+    ranks = gold_ranks(labelled, candidates)[labelled.answers.lengths > 0]
     return {"recall@50": round(100 * np.mean(ranks < K), 1), "inkb_accuracy": round(100 * np.mean(ranks == 0), 1)}
 
 
-def retrieval(lesson, kb):
+def retrieval(labelled, kb):
     """The peers get each distinct mention once. Every time is the best of a few runs, with the index in memory."""
-    mentions = lesson.shard.mentions["mention"]
+    mentions = labelled.shard.mentions["mention"]
     distinct, which = mentions.unique().sort(), (mentions.rank("dense") - 1).to_numpy().astype(np.int64)
 
     def best(work):
         return min((data.timed(work) for _ in range(3)), key=lambda run: run[1])
 
-    runs = {"tabel retrieve": best(lambda: search("bm25f", Shard(lesson.shard.frames), lesson.index, K, None))}
-    found, seconds = best(lambda: bm25f.search(lesson.index, distinct, K)[0])
+    runs = {"tabel retrieve": best(lambda: search("bm25f", Shard(labelled.shard.frames), labelled.index, K, None))}
+    found, seconds = best(lambda: bm25f.search(labelled.index, distinct, K)[0])
     runs["tabel, plain BM25F"] = found.take(which), seconds
     for name, peer in (("tantivy", peers.tantivy_search), ("bm25s", peers.bm25s_search)):
         hits, seconds = peer(kb, distinct.to_list(), K)
@@ -40,17 +40,17 @@ def retrieval(lesson, kb):
     hits, seconds = peers.rapidfuzz_scan(kb, distinct.to_list())
     runs["rapidfuzz"] = Lists.padded(hits[which, None]), seconds
     return [
-        {"system": name, "seconds": round(seconds, 2), **quality(lesson, found)}
+        {"system": name, "seconds": round(seconds, 2), **quality(labelled, found)}
         for name, (found, seconds) in runs.items()
     ]
 
 
-def row_inputs(lesson, encoder, count):
+def row_inputs(labelled, encoder, count):
     """RoCEL's inputs for the first `count` mentions of some tables."""
     from tabel_cli.models.options import Training
     from tabel_cli.models.rocel.serialise import Serialiser, mentions_of
 
-    mentions = mentions_of(lesson.shard)
+    mentions = mentions_of(labelled.shard)
     mentions = [
         one for at in Random(0).sample(range(0, len(mentions) - 32, 32), count // 32) for one in mentions[at : at + 32]
     ]
@@ -58,13 +58,13 @@ def row_inputs(lesson, encoder, count):
     return [serialiser.row(mention)[0] for mention in mentions]
 
 
-def inference(lesson, name, count):
+def inference(labelled, name, count):
     import torch
 
     from tabel_cli.models.neural.encoder import Encoder
 
     encoder = Encoder(name, "cls").for_prediction()
-    inputs = row_inputs(lesson, encoder, count)
+    inputs = row_inputs(labelled, encoder, count)
     encoder.encode(inputs[:32])
     ours, seconds = data.timed(lambda: encoder.encode(inputs))
     theirs, plain = peers.plain_encoder_loop(name, [one.ids for one in inputs])
@@ -103,12 +103,12 @@ def main():
     ]
     data.show("commands", costs, work)
 
-    lesson = data.lesson_of(data.documents_in(tables), data.wiki_index(arguments))
-    mentions, kb = len(lesson.shard.mentions), pl.read_parquet(arguments.data / "wiki" / "kb" / "*.parquet")
+    labelled = data.labelled_of(data.documents_in(tables), data.wiki_index(arguments))
+    mentions, kb = len(labelled.shard.mentions), pl.read_parquet(arguments.data / "wiki" / "kb" / "*.parquet")
     # This goes first: after bm25s has run in a process, PyTorch's plain loop is twenty times slower.
-    encoders = [inference(lesson, data.MINILM, 8 * SAMPLE), inference(lesson, BERT_LARGE, SAMPLE)]
+    encoders = [inference(labelled, data.MINILM, 8 * SAMPLE), inference(labelled, BERT_LARGE, SAMPLE)]
     data.show("transformer inference", encoders, work)
-    rows, metrics = retrieval(lesson, kb), data.evaluated(work / SET)
+    rows, metrics = retrieval(labelled, kb), data.evaluated(work / SET)
     rows.append(
         {"system": "tabel link", "seconds": round(runs["link"][1], 2), "inkb_accuracy": metrics["inkb_accuracy"]}
     )

@@ -1,4 +1,4 @@
-"""The lessons on which the shipped model for plain tables is fitted."""
+"""The examples on which the shipped model for plain tables is fitted."""
 
 from copy import deepcopy
 from itertools import chain
@@ -6,7 +6,7 @@ from random import Random
 
 import made_up_catalogues
 import made_up_lists
-from data import index_of, lesson_of
+from data import index_of, labelled_of
 
 from tabel_cli.tables.table import Label, Table
 
@@ -42,27 +42,27 @@ def _as_on_the_web(table, random):
     return table
 
 
-def web_lessons(tables, index, names_index):
+def web_examples(tables, index, names_index):
     """The tables as they are, in three damaged versions, and against the KB's bare names."""
     random = Random(0)
-    yield lesson_of(tables, index)
-    yield lesson_of([with_typos(table, random, random.choice([0.2, 1])) for table in tables[::2]], index, 0.3)
-    yield lesson_of([without_context(table) for table in tables[1::2]], index, 0.4)
-    yield lesson_of([_as_on_the_web(table, random) for table in tables], index, 0.3)
-    yield lesson_of(tables[2::4], names_index, 0.3)
+    yield labelled_of(tables, index)
+    yield labelled_of([with_typos(table, random, random.choice([0.2, 1])) for table in tables[::2]], index, 0.3)
+    yield labelled_of([without_context(table) for table in tables[1::2]], index, 0.4)
+    yield labelled_of([_as_on_the_web(table, random) for table in tables], index, 0.3)
+    yield labelled_of(tables[2::4], names_index, 0.3)
 
 
-def list_lesson(kb, table, answers, folder, weight):
+def labelled_list(kb, table, answers, folder, weight):
     folder.mkdir(parents=True, exist_ok=True)
     kb.write_parquet(folder / "kb.parquet")
     labels = [Label(row, 0, answer) for row, answer in enumerate(answers)]
     rows = [[cell or "" for cell in row] for row in table.rows()]
     document = Table("table", "", rows, table.columns, columns=[0], labels=labels)
-    return lesson_of([document], index_of(folder / "kb.parquet", folder / "index"), weight)
+    return labelled_of([document], index_of(folder / "kb.parquet", folder / "index"), weight)
 
 
-def made_up_lessons(kb, work):
+def made_up_examples(kb, work):
     tasks = chain(made_up_lists.tasks(kb, MADE_UP_LISTS), made_up_catalogues.tasks(kb, MADE_UP_CATALOGUES))
     for number, (entities, table, ids) in enumerate(tasks):
         answers = [[one] if one else [] for one in ids]
-        yield list_lesson(entities, table, answers, work / "made-up" / str(number), 1.0)
+        yield labelled_list(entities, table, answers, work / "made-up" / str(number), 1.0)

@@ -14,12 +14,14 @@ from pathlib import Path
 import polars as pl
 
 from tabel_cli.evaluation.gold import entity_numbers, resolved
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
-from tabel_cli.models.lessons import Lesson
+from tabel_cli.models.labelled import LabelledShard
+from tabel_cli.runner.settings import Settings
 from tabel_cli.stages.chain import Chain
 from tabel_cli.stages.ingest import ingest
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.shard import frame_of, records
-from tabel_cli.workspace.settings import KBInput, Settings, TableInput
 
 WEB_SETS = ("wikilinks-r", "wikilinks-l", "t2d")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -45,12 +47,12 @@ def documents_in(path, **options):
     return [document for shard in ingest(TableInput((path,), **options)) for document in shard]
 
 
-def lesson_of(documents, index, weight=1.0, chain=None):
+def labelled_of(documents, index, weight=1.0, chain=None):
     """The tables in memory. Stages run as their frames are asked for."""
     frames = {name: frame_of(name, rows) for name, rows in records(documents).items()}
     gold = frames.pop("gold")
     shard = (chain or Chain(Settings(), index)).lazy(frames)
-    return Lesson(shard, index, resolved(gold, entity_numbers([gold], index)), weight)
+    return LabelledShard(shard, index, resolved(gold, entity_numbers([gold], index)), weight)
 
 
 def tabel(*arguments):

@@ -9,7 +9,7 @@ from random import Random
 import data
 import polars as pl
 
-from tabel_cli.workspace.folder import STAGES
+from tabel_cli.runner.workspace import STAGES
 
 KILLS = 50
 

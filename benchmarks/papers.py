@@ -9,7 +9,7 @@ import peers
 import polars as pl
 
 from tabel_cli.files import json_records
-from tabel_cli.tables import markup
+from tabel_cli.papers import markup
 
 KEYS = ["typing_micro_f1", "source_accuracy", "inkb_accuracy", "inkb_hit_at_1", "outkb_f1", "overall_accuracy"]
 BERT_BASE, SAMPLE = "google-bert/bert-base-uncased", 24
@@ -70,8 +70,8 @@ def citations(arguments):
 def speed(arguments):
     """The paper's pipeline is timed on a sample of each of its four kinds of input, and scaled to their number."""
     from tabel_cli.models.neural.encoder import Encoder
-    from tabel_cli.models.s2abel.inputs import Inputs
-    from tabel_cli.models.s2abel.models import grid_rows
+    from tabel_cli.papers.s2abel.inputs import Inputs
+    from tabel_cli.papers.s2abel.models import grid_rows
 
     sci, work = arguments.data / "sci", arguments.work
     _, seconds, _ = data.tabel(
@@ -85,7 +85,7 @@ def speed(arguments):
         data.fresh(work / "unlabelled"),
     )
     index = data.index_of(sci / "kb", work / "unlabelled" / "kb")
-    shard = data.lesson_of(data.documents_in(sci / "unlabelled"), index).shard
+    shard = data.labelled_of(data.documents_in(sci / "unlabelled"), index).shard
     inputs, random = Inputs(Encoder(BERT_BASE, "mean"), shard, 512), Random(0)
     filled = (inputs.grid["content"] != "").arg_true().to_list()
     is_entity = shard.mentions["cell_type"].is_in(["method", "dataset", "dataset&metric"])

@@ -23,16 +23,16 @@ _WITHOUT_PROFILES = lexical.Weights(profile=0, sketch_profile=0)
 
 
 class Profiling:
-    def __init__(self, lesson):
-        self.index, self.weights = lesson.index, mention_weights(lesson)
-        queries = lesson.shard.derive(queries_of, self.index)
-        found = lexical.candidates(queries, self.index, 100, lesson.labelled, _WITHOUT_PROFILES)
-        candidates, features = cell_inputs(lesson, found.where(found.ranks < 50))
-        network = fit_network("cell", [lesson], [(candidates, features)])
-        scored = score(network, *cell_inputs(lesson, interleave([found, lesson.answers], 101))).ranked()
+    def __init__(self, labelled):
+        self.index, self.weights = labelled.index, mention_weights(labelled)
+        queries = labelled.shard.derive(queries_of, self.index)
+        found = lexical.candidates(queries, self.index, 100, labelled.has_label, _WITHOUT_PROFILES)
+        candidates, features = cell_inputs(labelled, found.where(found.ranks < 50))
+        network = fit_network("cell", [labelled], [(candidates, features)])
+        scored = score(network, *cell_inputs(labelled, interleave([found, labelled.answers], 101))).ranked()
         lists = scored.candidates
         nil = (1 - lists.reduce(np.add, scored.scores)).clip(1e-5)
-        logits, right = TEMPER * np.log(scored.scores.clip(1e-9) / nil[lists.owners]), lesson.is_right(lists)
+        logits, right = TEMPER * np.log(scored.scores.clip(1e-9) / nil[lists.owners]), labelled.is_right(lists)
         kept = right | (lists.ranks < CLOSE) | (np.random.default_rng(0).random(len(right)) < FAR / 84)
         self.lists, self.logits, self.right = lists.where(kept), logits[kept], right[kept]
         self.cells = np.stack(surroundings(queries), axis=1)

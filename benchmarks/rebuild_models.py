@@ -19,7 +19,7 @@ from tabel_cli.models.saved import shipped
 PARTS = 3
 
 
-def table_lessons(source, kb, work):
+def table_examples(source, kb, work):
     """Fit the profiles. The networks must not trust them more than new tables deserve, so each part of `wiki/train`
     gets profiles that were fitted on the other parts."""
     tables = data.documents_in(source / "wiki" / "train" / "tables.jsonl.gz")
@@ -28,15 +28,15 @@ def table_lessons(source, kb, work):
         data.index_of(source / "wiki" / "kb", work / "wiki"),
         data.index_of(work / "names.parquet", work / "names"),
     ]
-    whole = data.lesson_of(tables, indexes[0])
+    whole = data.labelled_of(tables, indexes[0])
     profiling = Profiling(whole)
-    save_file(profiling.fit(whole.labelled).tensors, embedding.SHIPPED / profiles.FILE)
+    save_file(profiling.fit(whole.has_label).tensors, embedding.SHIPPED / profiles.FILE)
     parts = np.array([zlib.crc32(table.title.encode()) % PARTS for table in tables])
     for part in range(PARTS):
         profiler = profiling.fit(parts[whole.shard.mentions["table"]] != part)
         own = [tables[at] for at in np.flatnonzero(parts == part)]
-        yield from curriculum.web_lessons(own, *(with_profiler(index, profiler) for index in indexes))
-    yield from curriculum.made_up_lessons(kb, work)
+        yield from curriculum.web_examples(own, *(with_profiler(index, profiler) for index in indexes))
+    yield from curriculum.made_up_examples(kb, work)
 
 
 def main():
@@ -50,7 +50,7 @@ def main():
         distil(kb.sample(200_000, seed=0), data.MINILM, embedding.SHIPPED)
     with tempfile.TemporaryDirectory(dir=arguments.work) as work:
         if arguments.only != "papers":
-            training.fit(list(table_lessons(arguments.data, kb, Path(work)))).save(shipped(papers=False))
+            training.fit(list(table_examples(arguments.data, kb, Path(work)))).save(shipped(papers=False))
         if arguments.only != "tables":
             sci, workspace = arguments.data / "sci", ("--workspace", Path(work, "sci"))
             data.tabel("ingest", sci / "labelled", "--kb", sci / "kb", *workspace)

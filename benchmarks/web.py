@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from tabel_cli.api.evaluation import count
 from tabel_cli.evaluation.links import link_metrics
+from tabel_cli.runner.settings import Settings
 from tabel_cli.stages.chain import Chain
-from tabel_cli.workspace.settings import Settings
 
 
 def accuracy(arguments, axes):
@@ -49,7 +49,7 @@ def robustness(arguments, index):
         "no headers or titles": curriculum.without_context,
     }
     for name, harm in harms.items():
-        metrics = link_metrics(count(data.lesson_of(list(map(harm, tables)), index), chain, "link-rows-cols"))
+        metrics = link_metrics(count(data.labelled_of(list(map(harm, tables)), index), chain, "link-rows-cols"))
         yield {"dev": name, "inkb_accuracy": metrics["inkb_accuracy"], "accuracy": metrics["accuracy"]}
 
 

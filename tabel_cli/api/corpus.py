@@ -12,12 +12,12 @@ from tabel_cli.errors import TabelError
 from tabel_cli.evaluation.gold import entity_numbers, resolved
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
-from tabel_cli.models.lessons import Lesson
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.labelled import LabelledShard
+from tabel_cli.models.protocols import Scored
+from tabel_cli.runner.settings import Settings
 from tabel_cli.stages.chain import Chain
 from tabel_cli.tables.shard import CELL, Shard, cells
 from tabel_cli.tables.table import CELL_TYPES
-from tabel_cli.workspace.settings import Settings
 
 VALIDATION_FOLD = "img_class"
 
@@ -82,20 +82,22 @@ class Corpus:
     def gold_of(self, folds: Collection[str]) -> pl.DataFrame:
         return self.gold.join(self.frames(folds)["ingest"], on="table_id", how="semi", maintain_order="left")
 
-    def lesson(self, folds: Collection[str], models: dict[str, Any]) -> Lesson:
+    def labelled(self, folds: Collection[str], models: dict[str, Any]) -> LabelledShard:
         """These folds, with each stage's frame made on demand by `models`."""
-        return Lesson(replace(self.chain, models=models).lazy(self.frames(folds)), self.index, self.gold_of(folds))
+        return LabelledShard(
+            replace(self.chain, models=models).lazy(self.frames(folds)), self.index, self.gold_of(folds)
+        )
 
-    def typed_lesson(self, folds: Collection[str]) -> Lesson:
-        return self.lesson(folds, {"classify-cells": GoldTypes(self.gold)})
+    def with_gold_types(self, folds: Collection[str]) -> LabelledShard:
+        return self.labelled(folds, {"classify-cells": GoldTypes(self.gold)})
 
     @cached_property
     def _typed(self) -> Shard:
         """All papers. Their features do not depend on the fold, so each fold reuses them, and sees only its labels."""
-        return self.typed_lesson(self.folds).shard
+        return self.with_gold_types(self.folds).shard
 
     def fit_builtin(self, folds: Collection[str], without: Sequence[str] = ()) -> Any:
-        from tabel_cli.models.papers.training import fit
+        from tabel_cli.papers.builtin.training import fit
 
         shard = self._typed
 
@@ -104,4 +106,4 @@ class Corpus:
             shard.frames["match-sources"] = chain.compute("match-sources", shard)
             return Lists.of(chain.compute("retrieve", shard)["candidates"])
 
-        return fit(Lesson(shard, self.index, self.gold_of(folds)), retrieve, without)
+        return fit(LabelledShard(shard, self.index, self.gold_of(folds)), retrieve, without)

@@ -11,8 +11,8 @@ from tabel_cli.errors import TabelError
 from tabel_cli.evaluation.gold import entity_numbers, resolved
 from tabel_cli.evaluation.links import Counts, count_links, count_recall, link_metrics
 from tabel_cli.kernels import Lists
-from tabel_cli.models.lessons import Lesson
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.labelled import LabelledShard
+from tabel_cli.models.protocols import Scored
 from tabel_cli.stages.chain import Chain
 from tabel_cli.stages.link_rows_cols import answers
 from tabel_cli.tables.shard import Shard
@@ -20,10 +20,12 @@ from tabel_cli.tables.shard import Shard
 NO_LABELS = "the tables have no gold labels; ingest ones that do, or add a file with `tabel ingest TABLES --gold FILE`"
 
 
-def lessons(pipeline: Pipeline) -> Iterator[Lesson]:
+def shards(pipeline: Pipeline) -> Iterator[LabelledShard]:
     index = pipeline.chain.index
     numbers = entity_numbers(pipeline.frames("gold"), index)
-    return (Lesson(pipeline.shard(n), index, resolved(pipeline.read("gold", n), numbers)) for n in pipeline.numbers)
+    return (
+        LabelledShard(pipeline.shard(n), index, resolved(pipeline.read("gold", n), numbers)) for n in pipeline.numbers
+    )
 
 
 def links_after(stage: str, shard: Shard, chain: Chain) -> pl.DataFrame:
@@ -34,21 +36,21 @@ def links_after(stage: str, shard: Shard, chain: Chain) -> pl.DataFrame:
     return answers(shard, chain.index, Scored.of(shard[stage]), threshold)
 
 
-def count(lesson: Lesson, chain: Chain, stage: str) -> Counts:
-    links = links_after(stage, lesson.shard, chain)
-    counts = count_links(lesson, links)
-    counts.update(count_recall(lesson, Lists.of(lesson.shard["retrieve"]["candidates"]), chain.settings.k))
-    if lesson.shard.has_papers:
+def count(labelled: LabelledShard, chain: Chain, stage: str) -> Counts:
+    links = links_after(stage, labelled.shard, chain)
+    counts = count_links(labelled, links)
+    counts.update(count_recall(labelled, Lists.of(labelled.shard["retrieve"]["candidates"]), chain.settings.k))
+    if labelled.shard.has_papers:
         from tabel_cli.evaluation.papers import count_papers
 
-        counts.update(count_papers(lesson, links))
+        counts.update(count_papers(labelled, links))
     return counts
 
 
 def evaluate(pipeline: Pipeline, stage: str = "link-rows-cols") -> dict[str, Any]:
     counts: Counts = Counter()
-    for lesson in lessons(pipeline):
-        counts.update(count(lesson, pipeline.chain, stage))
+    for labelled in shards(pipeline):
+        counts.update(count(labelled, pipeline.chain, stage))
     if not counts["cells"] and not counts["typed"]:
         raise TabelError(NO_LABELS)
     if not any(info.papers for info in pipeline.shards):

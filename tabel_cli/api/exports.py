@@ -8,11 +8,11 @@ import polars as pl
 
 from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
+from tabel_cli.formats import inputs
 from tabel_cli.output import flat
 from tabel_cli.progress import log
 from tabel_cli.stages.link_rows_cols import AMBIGUOUS, DECIDED, LINKED, NO_MENTION
 from tabel_cli.tables import sheets
-from tabel_cli.tables.readers import inputs
 
 LAYOUTS = {
     "links": (".csv", ".parquet", ".xlsx"),

@@ -15,9 +15,9 @@ from tabel_cli.errors import TabelError
 from tabel_cli.evaluation.links import Counts, count_recall, link_metrics, recall_at
 from tabel_cli.evaluation.papers import THRESHOLDS, count_papers, paper_metrics
 from tabel_cli.kernels import Lists
-from tabel_cli.models.lessons import Lesson
-from tabel_cli.models.papers.training import ABLATIONS
+from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.saved import KINDS, describe, load_model, stages_of
+from tabel_cli.papers.builtin.training import ABLATIONS
 from tabel_cli.progress import track
 from tabel_cli.retrieval import backend_names
 from tabel_cli.retrieval.interleave import interleave
@@ -87,29 +87,29 @@ def _test(corpus: Corpus, fold: str, experiment: Experiment) -> tuple[Counts, fl
         models["classify-cells"] = GoldTypes(corpus.gold)
     chain = replace(corpus.chain, models=models)
 
-    def lesson_of(name: str) -> Lesson:
+    def labelled_of(name: str) -> LabelledShard:
         frames = corpus.frames([name])
-        lesson = Lesson(chain.lazy(frames), corpus.index, corpus.gold_of([name]))
+        labelled = LabelledShard(chain.lazy(frames), corpus.index, corpus.gold_of([name]))
         if experiment.gold_candidates:
-            found, k = lesson.shard["retrieve"], chain.settings.k
-            both = interleave([Lists.of(found["candidates"]), lesson.answers.where(lesson.answers.items >= 0)], k)
-            lesson.shard.frames["retrieve"] = found.with_columns(both.series("candidates"))
-        return lesson
+            found, k = labelled.shard["retrieve"], chain.settings.k
+            both = interleave([Lists.of(found["candidates"]), labelled.answers.where(labelled.answers.items >= 0)], k)
+            labelled.shard.frames["retrieve"] = found.with_columns(both.series("candidates"))
+        return labelled
 
     threshold = chain.settings.threshold
     if threshold is None:
         threshold = models[experiment.stage].threshold
         if VALIDATION_FOLD in corpus.folds and not experiment.models:
-            validation = lesson_of(VALIDATION_FOLD)
+            validation = labelled_of(VALIDATION_FOLD)
             threshold = _validated(
                 count_papers(validation, links_after(experiment.stage, validation.shard, chain)), threshold
             )
     chain.settings = replace(chain.settings, threshold=threshold)
-    lesson, k = lesson_of(fold), chain.settings.k
-    counts = count(lesson, chain, experiment.stage)
+    labelled, k = labelled_of(fold), chain.settings.k
+    counts = count(labelled, chain, experiment.stage)
     for name in dict.fromkeys([*backend_names(chain.backend(True)), "sources", "bm25f", "dense"]):
         counts.update(
-            count_recall(lesson, search(name, lesson.shard, corpus.index, k, models.get("retrieve")), k, name)
+            count_recall(labelled, search(name, labelled.shard, corpus.index, k, models.get("retrieve")), k, name)
         )
     return counts, threshold
 

@@ -9,17 +9,19 @@ from tabel_cli import __version__
 from tabel_cli.api.pipeline import DECISIONS, Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.files import visible_files, write_json
+from tabel_cli.fingerprints import fingerprint, stamp
 from tabel_cli.kb.index import Index, is_index
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
 from tabel_cli.progress import log, track
+from tabel_cli.runner.settings import Settings
+from tabel_cli.runner.workspace import Ingested, ShardInfo, Workspace
 from tabel_cli.stages.chain import NO_KB
 from tabel_cli.stages.ingest import ingest
 from tabel_cli.tables.decisions import latest, read_decisions
+from tabel_cli.tables.inputs import absolute
 from tabel_cli.tables.shard import frame_of, records
 from tabel_cli.tables.table import Paper
-from tabel_cli.workspace.fingerprints import fingerprint, stamp
-from tabel_cli.workspace.folder import Ingested, ShardInfo, Workspace
-from tabel_cli.workspace.settings import KBInput, Settings, absolute
 
 _INGESTED = ("ingest", "papers", "gold")
 

@@ -12,8 +12,9 @@ from tabel_cli.api.exports import link_frames, summarise
 from tabel_cli.api.runs import Changes, build_index, running
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic
-from tabel_cli.workspace.executors import Execution
-from tabel_cli.workspace.settings import KBInput, TableInput
+from tabel_cli.kb.inputs import KBInput
+from tabel_cli.runner.executors import Execution
+from tabel_cli.tables.inputs import TableInput
 
 PathLike = str | os.PathLike[str]
 

@@ -12,15 +12,16 @@ import polars as pl
 from tabel_cli import __version__
 from tabel_cli.errors import TabelError
 from tabel_cli.files import write_json
+from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
+from tabel_cli.locks import is_locked, locked
+from tabel_cli.papers.shard import PaperShard
 from tabel_cli.progress import log
+from tabel_cli.runner.shards import ShardFolder
+from tabel_cli.runner.workspace import ShardInfo, Workspace
 from tabel_cli.stages.chain import CHAIN, Chain, up_to
 from tabel_cli.tables.decisions import read_decisions
 from tabel_cli.tables.shard import SCHEMAS, Shard
-from tabel_cli.workspace.fingerprints import fingerprint
-from tabel_cli.workspace.folder import ShardInfo, Workspace
-from tabel_cli.workspace.locks import is_locked, locked
-from tabel_cli.workspace.shards import ShardFolder
 
 DECISIONS = Path("decisions", "decisions.json")
 
@@ -73,7 +74,7 @@ class Pipeline:
         return self.folder(name).read(number, self.fingerprint(name, number))
 
     def shard(self, number: int) -> Shard:
-        return Shard({}, lambda name: self.read(name, number))
+        return (PaperShard if self.shards[number].papers else Shard)({}, lambda name: self.read(name, number))
 
     def frames(self, name: str) -> Iterator[pl.DataFrame]:
         return (self.read(name, number) for number in self.numbers)

@@ -11,10 +11,10 @@ from tabel_cli.api.exports import check_output, files_read
 from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.kernels import Array
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.protocols import Scored
 from tabel_cli.output.report import write_page
+from tabel_cli.papers import markup
 from tabel_cli.stages.link_rows_cols import AMBIGUOUS, DECIDED, NO_MENTION
-from tabel_cli.tables import markup
 from tabel_cli.tables.decisions import row_texts
 from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.sheets.sheet import find_column, no_such_column

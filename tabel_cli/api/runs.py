@@ -11,16 +11,17 @@ from tabel_cli.api.pipeline import Pipeline, ShardTask
 from tabel_cli.errors import TabelError
 from tabel_cli.files import visible_files
 from tabel_cli.kb.index import Index
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
+from tabel_cli.locks import locked
 from tabel_cli.models.saved import describe, stages_of
 from tabel_cli.progress import log, track
 from tabel_cli.retrieval import backend_names
+from tabel_cli.runner.executors import LOCAL, Execution, execute, run_once
+from tabel_cli.runner.workspace import LOCK, MANIFEST, Workspace
 from tabel_cli.stages.chain import CHAIN, up_to
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.shard import SCHEMAS
-from tabel_cli.workspace.executors import LOCAL, Execution, execute, run_once
-from tabel_cli.workspace.folder import LOCK, MANIFEST, Workspace
-from tabel_cli.workspace.locks import locked
-from tabel_cli.workspace.settings import KBInput, TableInput
 
 BUILTIN = "builtin"
 

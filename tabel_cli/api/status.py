@@ -7,7 +7,7 @@ from tabel_cli.api.inputs import tables_stamp
 from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.store import is_stale
-from tabel_cli.workspace.folder import MANIFEST, STAGES, Workspace
+from tabel_cli.runner.workspace import MANIFEST, STAGES, Workspace
 
 STATES = ("done", "stale", "running", "failed", "missing")
 

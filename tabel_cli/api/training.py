@@ -9,21 +9,21 @@ from typing import Any
 import polars as pl
 
 from tabel_cli.api.corpus import VALIDATION_FOLD, Corpus
-from tabel_cli.api.evaluation import lessons
+from tabel_cli.api.evaluation import shards
 from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.api.runs import Changes, running, with_index
 from tabel_cli.errors import TabelError
+from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
-from tabel_cli.models.lessons import Lesson
+from tabel_cli.kb.inputs import KBInput
+from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.options import Training
 from tabel_cli.models.saved import TRAINING, claim, describe, load_model, model_module, shipped
 from tabel_cli.progress import track
+from tabel_cli.runner.executors import Execution, execute, run_once
+from tabel_cli.runner.workspace import Workspace
 from tabel_cli.tables.decisions import decisions_for
 from tabel_cli.tables.shard import CELL
-from tabel_cli.workspace.executors import Execution, execute, run_once
-from tabel_cli.workspace.fingerprints import fingerprint
-from tabel_cli.workspace.folder import Workspace
-from tabel_cli.workspace.settings import KBInput
 
 TRAINABLE = ("builtin", "rocel", "llm", "s2abel-ctc", "s2abel-asm", "s2abel-dr", "s2abel-ed")
 
@@ -48,7 +48,7 @@ def train(
 
 def _checkpoints(pipeline: Pipeline, out: Path, *settings: Any) -> Any:
     data = [(info.digest, info.gold_digest) for info in pipeline.shards], pipeline.chain.recipe("retrieve", False)
-    return model_module("neural.loop").Checkpoints(out / TRAINING, fingerprint(data, settings))
+    return model_module("models.neural.loop").Checkpoints(out / TRAINING, fingerprint(data, settings))
 
 
 def _fit_papers(root: Path, kind: str, out: Path, options: Training, device: str, fold: str | None) -> None:
@@ -57,25 +57,27 @@ def _fit_papers(root: Path, kind: str, out: Path, options: Training, device: str
     if fold:
         corpus.check_fold(fold)
     if kind == "builtin":
-        options.check_without(model_module("papers.training").ABLATIONS)
+        options.check_without(model_module("papers.builtin.training").ABLATIONS)
         corpus.fit_builtin(corpus.training_folds(fold) if fold else corpus.folds, options.without).save(out)
         return
-    validation = corpus.typed_lesson([VALIDATION_FOLD]) if VALIDATION_FOLD in corpus.folds else None
+    validation = corpus.with_gold_types([VALIDATION_FOLD]) if VALIDATION_FOLD in corpus.folds else None
     checkpoints = _checkpoints(pipeline, out, kind, options.to_json(), fold)
-    model_module("s2abel.training").fit(
-        kind, corpus.typed_lesson(corpus.training_folds(fold)), validation, options, device, checkpoints, out
+    model_module("papers.s2abel.training").fit(
+        kind, corpus.with_gold_types(corpus.training_folds(fold)), validation, options, device, checkpoints, out
     )
 
 
-def _with_decisions(pipeline: Pipeline) -> Iterator[Lesson]:
+def _with_decisions(pipeline: Pipeline) -> Iterator[LabelledShard]:
     """The user's decisions count as labels, and go before the gold ones."""
     decisions = pipeline.chain.decisions
-    for lesson in lessons(pipeline):
+    for labelled in shards(pipeline):
         if len(decisions):
-            decided = lesson.shard.mentions.select(CELL).hstack(decisions_for(lesson.shard, decisions)).drop_nulls()
+            decided = labelled.shard.mentions.select(CELL).hstack(decisions_for(labelled.shard, decisions)).drop_nulls()
             decided = decided.select(*CELL, numbers=pl.concat_list("number").list.filter(pl.element() >= 0))
-            lesson.gold = pl.concat([lesson.gold.join(decided, on=CELL, how="anti"), decided], how="diagonal_relaxed")
-        yield lesson
+            labelled.gold = pl.concat(
+                [labelled.gold.join(decided, on=CELL, how="anti"), decided], how="diagonal_relaxed"
+            )
+        yield labelled
 
 
 def _fit_tables(root: Path, kind: str, out: Path, options: Training, device: str) -> None:
@@ -83,18 +85,18 @@ def _fit_tables(root: Path, kind: str, out: Path, options: Training, device: str
     labelled = _with_decisions(pipeline)
     if kind == "builtin":
         options.check_without(())
-        model_module("builtin.training").fit(list(labelled), load_model(shipped(papers=False))).save(out)
+        model_module("models.builtin.training").fit(list(labelled), load_model(shipped(papers=False))).save(out)
     elif kind == "llm":
-        model_module("rocel.llm").fit(labelled, options, out)
+        model_module("models.rocel.llm").fit(labelled, options, out)
     else:
         scorer = options.cell_scores and pipeline.chain.recipe("disambiguate", False)  # it picks the negatives
         checkpoints = _checkpoints(pipeline, out, kind, options.to_json(), pipeline.chain.decisions.rows(), scorer)
-        model_module("rocel.training").fit(labelled, pipeline.chain.index, options, device, checkpoints, out)
+        model_module("models.rocel.training").fit(labelled, pipeline.chain.index, options, device, checkpoints, out)
 
 
 @lru_cache(maxsize=1)
 def _vectors(index: Path, model: Path, digest: str, device: str) -> Any:
-    return model_module("rocel.dense").OnVectors(model, describe(model), device).vectors(Index.open(index))
+    return model_module("models.rocel.dense").OnVectors(model, describe(model), device).vectors(Index.open(index))
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ def encode(root: Path, model: Path, options: Training | None, kb: KBInput | None
     """Encode the KB for `model`, which `options` first makes. Returns how many shards are still to do."""
     index = with_index(root, kb, shared=execution.shard is not None)
     if options:
-        model_module("rocel.dense").save(model, index, options)
+        model_module("models.rocel.dense").save(model, index, options)
     if "vectors" not in describe(model):
         raise TabelError(f"{model} is a {describe(model)['kind']} model, which uses no entity vectors")
     task = _Encoding(index.folder.parent, model.resolve(), execution.device)

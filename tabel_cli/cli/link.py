@@ -38,7 +38,8 @@ def link(
     """Link tables to a KB, from start to finish."""
     from tabel_cli.api.exports import check_output, export, summarise
     from tabel_cli.api.runs import Changes, running
-    from tabel_cli.workspace.settings import KBInput, TableInput
+    from tabel_cli.kb.inputs import KBInput
+    from tabel_cli.tables.inputs import TableInput
 
     source = KBInput(tuple(kb or ()), kb_format, kb_encoding, kb_separator, kb_header_row, **entities)
     if not kb and source != KBInput():

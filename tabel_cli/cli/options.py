@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 if TYPE_CHECKING:
-    from tabel_cli.workspace.executors import Execution
+    from tabel_cli.runner.executors import Execution
 
 WORKSPACE = Path("tabel-work")
 Workspace = Annotated[
@@ -108,12 +108,12 @@ def execution_options(
     parallelism: Annotated[int, Option(help="Slurm: the most tasks running at once.")] = 64,
 ) -> "Execution":
     given = dict(locals())
-    from tabel_cli.workspace.executors import Execution
+    from tabel_cli.runner.executors import Execution
 
     return Execution(**given)
 
 
 def kb_input(paths: list[Path] | None) -> Any:
-    from tabel_cli.workspace.settings import KBInput
+    from tabel_cli.kb.inputs import KBInput
 
     return KBInput(tuple(paths)) if paths else None

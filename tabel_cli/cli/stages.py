@@ -25,7 +25,7 @@ def index(
 ) -> None:
     """Build a reusable index of a KB, and make it the workspace's KB."""
     from tabel_cli.api.runs import build_index
-    from tabel_cli.workspace.settings import KBInput
+    from tabel_cli.kb.inputs import KBInput
 
     source = KBInput(tuple(files), format, encoding, separator, header_row, **entities)
     built = build_index(workspace, source, out, execution)
@@ -53,7 +53,7 @@ def ingest(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Read tables or papers into the workspace, in place of its earlier ones."""
-    from tabel_cli.workspace.settings import TableInput
+    from tabel_cli.tables.inputs import TableInput
 
     _run("ingest", workspace, execution, kb, tables=TableInput(tuple(tables), **reading))
 

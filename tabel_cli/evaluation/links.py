@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabel_cli.kernels import Array, Lists
-from tabel_cli.models.lessons import Lesson
+from tabel_cli.models.labelled import LabelledShard
 
 RECALL_AT = (1, 5, 10, 20, 50)
 Counts = Counter[Any]
@@ -22,15 +22,15 @@ def precision_recall_f1(hits: int, predicted: int, actual: int, prefix: str = ""
     return {prefix + name: percent(*share) for name, share in shares.items()}
 
 
-def gold_ranks(lesson: Lesson, candidates: Lists) -> Array:
+def gold_ranks(labelled: LabelledShard, candidates: Lists) -> Array:
     """For each mention, the place of its first right candidate, from 0; infinite if there is none."""
-    return candidates.reduce(np.minimum, np.where(lesson.is_right(candidates), candidates.ranks, np.inf), np.inf)
+    return candidates.reduce(np.minimum, np.where(labelled.is_right(candidates), candidates.ranks, np.inf), np.inf)
 
 
-def outcomes(lesson: Lesson, links: pl.DataFrame) -> pl.DataFrame:
+def outcomes(labelled: LabelledShard, links: pl.DataFrame) -> pl.DataFrame:
     """A row for each labelled cell: `in_kb`, `linked`, `top` (its best candidate is right), `score` and `status`."""
     best = (
-        lesson.index.numbers_of(links["best_id"])
+        labelled.index.numbers_of(links["best_id"])
         if (links["status"] == "decided").any()
         else links["candidates"].list.first()
     )
@@ -38,7 +38,7 @@ def outcomes(lesson: Lesson, links: pl.DataFrame) -> pl.DataFrame:
         "table_id", "row", "col", "score", "status", "entity_id", best=best, predicted_type="cell_type"
     )
     return (
-        lesson.gold.filter(pl.col("numbers").is_not_null())
+        labelled.gold.filter(pl.col("numbers").is_not_null())
         .join(predicted, on=["table_id", "row", "col"], how="left")
         .with_columns(
             in_kb=pl.col("numbers").list.len() > 0,
@@ -49,9 +49,9 @@ def outcomes(lesson: Lesson, links: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def count_links(lesson: Lesson, links: pl.DataFrame) -> Counts:
+def count_links(labelled: LabelledShard, links: pl.DataFrame) -> Counts:
     in_kb, linked, top = pl.col("in_kb"), pl.col("linked"), pl.col("top")
-    sums = outcomes(lesson, links).select(
+    sums = outcomes(labelled, links).select(
         in_kb.sum(),
         linked.sum(),
         top.sum(),
@@ -62,8 +62,8 @@ def count_links(lesson: Lesson, links: pl.DataFrame) -> Counts:
     return Counter(sums.row(0, named=True))
 
 
-def count_recall(lesson: Lesson, candidates: Lists, k: int, name: str = "") -> Counts:
-    ranks = gold_ranks(lesson, candidates)
+def count_recall(labelled: LabelledShard, candidates: Lists, k: int, name: str = "") -> Counts:
+    ranks = gold_ranks(labelled, candidates)
     return Counter({("recall", name, at): int((ranks < at).sum()) for at in {k, *(at for at in RECALL_AT if at < k)}})
 
 

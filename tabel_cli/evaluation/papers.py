@@ -7,20 +7,20 @@ import numpy as np
 import polars as pl
 
 from tabel_cli.evaluation.links import Counts, outcomes, percent, precision_recall_f1
-from tabel_cli.models.lessons import Lesson
-from tabel_cli.tables.article import paper_cells
+from tabel_cli.models.labelled import LabelledShard
+from tabel_cli.papers.article import paper_cells
 from tabel_cli.tables.shard import CELL
 from tabel_cli.tables.table import CELL_TYPES, FAMILIES, NO_SOURCE
 
 THRESHOLDS = [round(float(threshold), 2) for threshold in np.arange(0, 1.01, 0.05)]
 
 
-def count_papers(lesson: Lesson, links: pl.DataFrame) -> Counts:
-    shard, counts = lesson.shard, Counter[Any]()
+def count_papers(labelled: LabelledShard, links: pl.DataFrame) -> Counts:
+    shard, counts = labelled.shard, Counter[Any]()
     predicted = shard.mentions.select(
         *CELL, predicted="cell_type", source=shard["match-sources"]["sources"].list.first()
     )
-    cells = lesson.gold.join(predicted, on=CELL, how="left").with_columns(pl.col("predicted").fill_null("other"))
+    cells = labelled.gold.join(predicted, on=CELL, how="left").with_columns(pl.col("predicted").fill_null("other"))
     for actual, guess, count in cells.drop_nulls("cell_type").group_by("cell_type", "predicted").len().iter_rows():
         counts["typed"] += count
         counts.update({("actual", actual): count, ("predicted", guess): count})
@@ -34,7 +34,7 @@ def count_papers(lesson: Lesson, links: pl.DataFrame) -> Counts:
     ).item()
 
     family, guess = (pl.col(name).replace_strict(FAMILIES, default=None) for name in ("cell_type", "predicted_type"))
-    linked = outcomes(lesson, links).with_columns(
+    linked = outcomes(labelled, links).with_columns(
         is_entity=pl.col("predicted_type").fill_null("other") != "other",
         fits=(family.fill_null(guess) == guess).fill_null(False),
     )

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import plain_name, suffix, visible_files
-from tabel_cli.workspace.settings import KBInput
+from tabel_cli.kb.inputs import KBInput
 
 # Bytes of index for each byte of the KB's text, and for each entity. Both are on the low side.
 _DISK = (2.5, 400)

@@ -25,12 +25,12 @@ from tabel_cli.kb.forms import (
     typo_keys,
 )
 from tabel_cli.kb.index import ENTITIES, VECTOR_INDEX, Index, type_codes
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.postings import invert
 from tabel_cli.kb.readers import read_entities
 from tabel_cli.kb.vectors import write_vector_index
 from tabel_cli.kernels import Lists, flattened, frozen, hashes, starts_of, utf8
 from tabel_cli.progress import track
-from tabel_cli.workspace.settings import KBInput
 
 MAX_FACT_WORDS = 400
 _TYPE_WORDS = 3

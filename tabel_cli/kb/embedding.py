@@ -8,8 +8,8 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 
+from tabel_cli.fingerprints import content_digest
 from tabel_cli.kernels import Array, Lists, frozen, kernel, spread, starts_of
-from tabel_cli.workspace.fingerprints import content_digest
 
 SHIPPED = Path(__file__).parent.parent / "shipped" / "embedding"
 FILES = ("pieces.safetensors", "pieces.txt")

@@ -14,12 +14,12 @@ from typing import Any
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import PARTIAL, read_manifest, write_json
+from tabel_cli.fingerprints import content_digest, fingerprint, stamp
 from tabel_cli.kb.arrays import DTYPES
 from tabel_cli.kb.index import FORMAT, MANIFEST, Index, is_index
+from tabel_cli.kb.inputs import KBInput
+from tabel_cli.locks import locked
 from tabel_cli.progress import log
-from tabel_cli.workspace.fingerprints import content_digest, fingerprint, stamp
-from tabel_cli.workspace.locks import locked
-from tabel_cli.workspace.settings import KBInput
 
 _LOCK = "tabel-index.lock"
 _STEPS = "steps.json"

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic, read_manifest, write_json
-from tabel_cli.workspace.fingerprints import content_digest, fingerprint
+from tabel_cli.fingerprints import content_digest, fingerprint
 
 FORMAT = 1
 MANIFEST = "tabel-model.json"
@@ -15,15 +15,15 @@ TRAINING = "tabel-training"  # the subfolder of checkpoints, which also marks th
 SHIPPED = Path(__file__).parent.parent / "shipped"
 # The module with each kind's `load(folder, manifest, device)`, and the stages that the kind serves.
 KINDS = {
-    "builtin": ("builtin.ranker", ("disambiguate", "link-rows-cols")),
-    "builtin-papers": ("papers.model", ("classify-cells", "match-sources", "disambiguate", "link-rows-cols")),
-    "s2abel-ctc": ("s2abel.models", ("classify-cells",)),
-    "s2abel-asm": ("s2abel.models", ("match-sources",)),
-    "s2abel-dr": ("s2abel.models", ("retrieve",)),
-    "s2abel-ed": ("s2abel.models", ("disambiguate",)),
-    "rocel": ("rocel.linker", ("link-rows-cols", "retrieve")),
-    "llm": ("rocel.llm", ("link-rows-cols",)),
-    "entity-vectors": ("rocel.dense", ("retrieve",)),
+    "builtin": ("models.builtin.ranker", ("disambiguate", "link-rows-cols")),
+    "builtin-papers": ("papers.builtin.model", ("classify-cells", "match-sources", "disambiguate", "link-rows-cols")),
+    "s2abel-ctc": ("papers.s2abel.models", ("classify-cells",)),
+    "s2abel-asm": ("papers.s2abel.models", ("match-sources",)),
+    "s2abel-dr": ("papers.s2abel.models", ("retrieve",)),
+    "s2abel-ed": ("papers.s2abel.models", ("disambiguate",)),
+    "rocel": ("models.rocel.reranker", ("link-rows-cols", "retrieve")),
+    "llm": ("models.rocel.llm", ("link-rows-cols",)),
+    "entity-vectors": ("models.rocel.dense", ("retrieve",)),
 }
 
 
@@ -68,7 +68,7 @@ def stages_of(folder: Path) -> tuple[str, ...]:
 
 def model_module(name: str) -> Any:
     try:
-        return import_module(f"tabel_cli.models.{name}")
+        return import_module(f"tabel_cli.{name}")
     except ModuleNotFoundError as error:
         if error.name not in ("torch", "transformers"):
             raise

@@ -10,9 +10,9 @@ import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic, reading
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.spreadsheet import named_sheets
 from tabel_cli.tables.sheets.sheet import Sheet
-from tabel_cli.workspace.settings import TableInput
 
 _ADDED = ("entity_id", "entity_name", "score")
 Line = tuple[int, list[str], list[Any]]  # its number in the file, its own cells, and the added ones

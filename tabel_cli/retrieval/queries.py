@@ -10,7 +10,6 @@ from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.forms import MAX_WORDS, TYPO_BYTES, Keys, spelling_hashes, typo_keys
 from tabel_cli.kb.index import Index, type_codes
 from tabel_cli.kernels import Array, Lists, Texts, flattened, frozen, hashes, starts_of, utf8
-from tabel_cli.tables.markup import plain
 from tabel_cli.tables.shard import Shard, cells
 
 _CELL_WORDS = 64
@@ -67,11 +66,7 @@ def queries_of(shard: Shard, index: Index) -> Queries:
     columns = mentions.select("table", "col").unique().sort("table", "col")
     tables = shard.tables.drop("rows", "marked", "columns")[columns["table"]].with_columns(columns["col"])
     caption = pl.when(pl.col("caption") != pl.col("section")).then("caption")
-    spelt = text.unescaped(mentions["mention"]).to_frame().select(text.spelling(pl.first())).to_series()
-    if shard.has_papers:  # without the citation that the cell prints
-        spelt = mentions.join(shard.derive(cells), on=place, how="left", maintain_order="left").select(
-            plain(pl.col("text"))
-        )["text"]
+    spelt = shard.mention_texts()
     parts = [
         spelt,
         context["text"],
@@ -79,7 +74,7 @@ def queries_of(shard: Shard, index: Index) -> Queries:
         tables.select(pl.concat_str("title", "section", caption, separator=" ", ignore_nulls=True)).to_series(),
     ]
     joined = pl.concat(part.alias("text") for part in parts)
-    words = text.split(joined.to_frame().select(plain(pl.col("text"))).to_series() if shard.has_papers else joined)
+    words = text.split(shard.plain(joined))
     words = pl.concat([words.head(len(spelt)).list.head(MAX_WORDS), words.slice(len(spelt)).list.head(_CELL_WORDS)])
 
     flat = flattened(words)

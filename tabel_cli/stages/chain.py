@@ -7,18 +7,19 @@ from typing import Any
 import polars as pl
 
 from tabel_cli.errors import TabelError
+from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
 from tabel_cli.models.saved import describe, load_model, shipped, stages_of
+from tabel_cli.papers.shard import PaperShard
 from tabel_cli.retrieval import backend_names, default_backend
+from tabel_cli.runner.settings import Settings
+from tabel_cli.runner.workspace import STAGES
 from tabel_cli.stages.classify_cells import classify_cells, classify_paper_cells
 from tabel_cli.stages.disambiguate import disambiguate
 from tabel_cli.stages.link_rows_cols import link_rows_cols
 from tabel_cli.stages.match_sources import match_sources, no_sources
 from tabel_cli.stages.retrieve import retrieve
 from tabel_cli.tables.shard import SCHEMAS, Shard
-from tabel_cli.workspace.fingerprints import fingerprint
-from tabel_cli.workspace.folder import STAGES
-from tabel_cli.workspace.settings import Settings
 
 CHAIN = STAGES[1:]
 NO_KB = "no KB is known yet; run `tabel index KB_FILES`, or give --kb"
@@ -106,5 +107,6 @@ class Chain:
 
     def lazy(self, frames: dict[str, pl.DataFrame]) -> Shard:
         """A shard in memory, whose stages run when their frames are first asked for."""
-        shard: Shard = Shard(dict(frames), lambda stage: self.compute(stage, shard))
+        kind = PaperShard if len(frames["papers"]) else Shard
+        shard: Shard = kind(dict(frames), lambda stage: self.compute(stage, shard))
         return shard

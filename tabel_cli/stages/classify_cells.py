@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from tabel_cli.kb.index import Index
-from tabel_cli.models.slots import CellClassifier
-from tabel_cli.tables import markup, values
+from tabel_cli.models.protocols import CellClassifier
+from tabel_cli.papers import markup
 from tabel_cli.tables.shard import Shard, cells
 from tabel_cli.tables.sheets.sheet import plain_header
 from tabel_cli.tables.table import CELL_TYPES, ENTITY, FAMILIES
+from tabel_cli.text import values
 
 _PLACE = ["table", "row", "col"]
 _WORTH_A_SEARCH = 0.003  # a cell at least this likely to be a method or dataset gets candidates

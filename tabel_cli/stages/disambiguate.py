@@ -3,7 +3,7 @@
 import polars as pl
 
 from tabel_cli.kb.index import Index
-from tabel_cli.models.slots import Disambiguator
+from tabel_cli.models.protocols import Disambiguator
 from tabel_cli.tables.shard import CELL, Shard
 
 

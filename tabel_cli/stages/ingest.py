@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from tabel_cli.errors import TabelError
-from tabel_cli.tables.readers import read_documents
+from tabel_cli.formats import read_documents
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.marks import with_marks
 from tabel_cli.tables.table import Paper, Table
-from tabel_cli.workspace.settings import TableInput
 
 SHARD_CELLS = 100_000  # a shard closes here even if it has room for more tables
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tabel_cli.kb.index import Index
-from tabel_cli.models.slots import Linker, Scored
+from tabel_cli.models.protocols import Scored, TableScorer
 from tabel_cli.tables.decisions import decisions_for
 from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.table import ENTITY, FAMILIES, NO_SOURCE
@@ -17,7 +17,7 @@ _TIE, _NAMESAKES_TIE = 0.9, 0.3
 
 
 def link_rows_cols(
-    shard: Shard, index: Index, model: Linker, threshold: float | None, decisions: pl.DataFrame
+    shard: Shard, index: Index, model: TableScorer, threshold: float | None, decisions: pl.DataFrame
 ) -> pl.DataFrame:
     links = answers(shard, index, model.link(shard, index), model.threshold if threshold is None else threshold)
     if decisions.is_empty():

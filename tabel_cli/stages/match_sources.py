@@ -3,8 +3,8 @@
 import polars as pl
 
 from tabel_cli.kb.index import Index
-from tabel_cli.models.slots import SourceMatcher
-from tabel_cli.tables import markup
+from tabel_cli.models.protocols import SourceMatcher
+from tabel_cli.papers import markup
 from tabel_cli.tables.shard import CELL, Shard, cells
 
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
-from tabel_cli.models.slots import Retriever
+from tabel_cli.models.protocols import Retriever
 from tabel_cli.retrieval import backend_names, dense, lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of
@@ -33,7 +33,7 @@ def search(backend: str, shard: Shard, index: Index, k: int, model: Retriever | 
     elif not shard.has_papers:
         found = Lists.padded(np.full((len(wanted), 0), -1))
     else:
-        from tabel_cli.retrieval import context, sources
+        from tabel_cli.papers import context, sources
 
         found = (sources if backend == "sources" else context).candidates(shard, index, k)
     return found.where(wanted[found.owners])

@@ -9,10 +9,10 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_records, record_at, suffix
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.shard import Shard, cells
 from tabel_cli.tables.sheets import SUFFIXES, read_sheets
 from tabel_cli.tables.sheets.sheet import plain_header
-from tabel_cli.workspace.settings import Reading
 
 SCHEMA = dict.fromkeys(("mention", "entity_id", "row_text"), pl.String)
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from tabel_cli import text
 from tabel_cli.tables.table import Paper, Table
 
 T = TypeVar("T")
@@ -65,6 +66,14 @@ class Shard:
     @property
     def has_papers(self) -> bool:
         return self.tables["paper_id"].is_not_null().any()
+
+    def plain(self, texts: pl.Series) -> pl.Series:
+        """Texts of these tables, without any markup."""
+        return texts
+
+    def mention_texts(self) -> pl.Series:
+        """Each mention as it is compared with names."""
+        return text.unescaped(self.mentions["mention"]).to_frame().select(text.spelling(pl.first())).to_series()
 
     def derive(self, function: Callable[..., T], *arguments: Any) -> T:
         """`function(shard, *arguments)`, worked out once for all the stages that run in one process."""

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from worlds import COMMAND, write_lines, write_web
 
-from tabel_cli.workspace.folder import LOCK, STAGES
-from tabel_cli.workspace.locks import locked
+from tabel_cli.locks import locked
+from tabel_cli.runner.workspace import LOCK, STAGES
 
 LINK = ("tables.jsonl", "--kb", "kb.parquet", "--shard-size", "6")
 WORK = Path("tabel-work")

@@ -9,8 +9,8 @@ import pytest
 from worlds import PWC, write_lines
 
 from tabel_cli import TabelError
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
-from tabel_cli.workspace.settings import KBInput
 
 FIELDS = ("id", "name", "aliases", "description", "types", "popularity", "attributes")
 ORM = ("007", "Lake Orm", ["Orm", "Ormsee"], "A lake", ["lake"], 1200, ["00982"])

@@ -7,7 +7,7 @@ import pytest
 
 from tabel_cli.kb.index import Index
 from tabel_cli.models.neural.encoder import Encoder
-from tabel_cli.models.s2abel.inputs import LAYOUTS, Inputs
+from tabel_cli.papers.s2abel.inputs import LAYOUTS, Inputs
 
 KINDS = ["s2abel-ctc", "s2abel-asm", "s2abel-dr", "s2abel-ed"]
 

@@ -8,12 +8,12 @@ import pytest
 from worlds import names, turl, write_lines
 
 from tabel_cli.kb import vectors
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.postings import FIELD_WEIGHTS, K1, B
 from tabel_cli.kb.store import current_index
 from tabel_cli.kernels import Lists
 from tabel_cli.retrieval import bm25f
 from tabel_cli.retrieval.interleave import interleave
-from tabel_cli.workspace.settings import KBInput
 
 
 def by_the_formula(documents, query):

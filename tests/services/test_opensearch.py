@@ -10,9 +10,9 @@ import servers
 from polars.testing import assert_frame_equal
 from worlds import COMMAND, names, write_web
 
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
 from tabel_cli.retrieval import bm25f, elasticsearch
-from tabel_cli.workspace.settings import KBInput
 
 pytestmark = pytest.mark.services
 LINK = ["tables.jsonl", "--kb", "kb.parquet", "--backend", "elasticsearch"]

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabel_cli import TabelError
-from tabel_cli.tables.readers import read_documents
-from tabel_cli.workspace.settings import TableInput
+from tabel_cli.formats import read_documents
+from tabel_cli.tables.inputs import TableInput
 
 MAIN = r"""\documentclass{article}
 \newcommand{\ours}{Quill\xspace}

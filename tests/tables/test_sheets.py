@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabel_cli import TabelError
-from tabel_cli.tables.readers import read_documents
+from tabel_cli.formats import read_documents
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.marks import with_marks
-from tabel_cli.workspace.settings import TableInput
 
 HEADERS, ROWS = ["town", "zip"], [["Neustadt", "00982"], ["Bad Ems, Lahn", "56130"], ["Ulm", "89073"]]
 CLEAN = 'town,zip\nNeustadt,00982\n"Bad Ems, Lahn",56130\nUlm,89073\n'

@@ -8,8 +8,8 @@ from worlds import turl, write_lines
 
 from tabel_cli import TabelError
 from tabel_cli.stages.ingest import ingest
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.shard import frame_of, records
-from tabel_cli.workspace.settings import TableInput
 
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 2**40) | st.text(max_size=3),

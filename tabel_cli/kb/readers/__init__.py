@@ -8,9 +8,9 @@ import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading, suffix, visible_files
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
 from tabel_cli.tables import sheets
-from tabel_cli.workspace.settings import KBInput
 
 # Each format's module here has `read(paths, format, options)`, which gets all the files of that format.
 _MODULES = dict.fromkeys((*sheets.FORMATS, "jsonl"), "tabular") | {

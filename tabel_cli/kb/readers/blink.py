@@ -8,8 +8,8 @@ import polars as pl
 
 from tabel_cli.files import json_records, record_at
 from tabel_cli.kb.entities import PLACE, frames_of, text_of
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.tables.table import page_key, title_key, wikidata_key
-from tabel_cli.workspace.settings import KBInput
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:

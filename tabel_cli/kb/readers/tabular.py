@@ -10,13 +10,13 @@ import polars as pl
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_records, record_at
 from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
 from tabel_cli.tables.sheets import read_sheets
 from tabel_cli.tables.sheets.frames import as_text, batches
 from tabel_cli.tables.sheets.sheet import Sheet, find_column, no_such_column
 from tabel_cli.tables.table import page_key
-from tabel_cli.tables.values import BLANKS, number, tidy
-from tabel_cli.workspace.settings import KBInput
+from tabel_cli.text.values import BLANKS, number, tidy
 
 Batch = tuple[str, pl.DataFrame, pl.Series]  # the file or sheet, its columns, and each row's place
 

@@ -13,8 +13,8 @@ import pyoxigraph as rdf
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading, suffix
 from tabel_cli.kb.entities import BATCH, PLACE
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.tables.table import page_key, title_key
-from tabel_cli.workspace.settings import KBInput
 
 _RDFS, _SKOS = "http://www.w3.org/2000/01/rdf-schema#", "http://www.w3.org/2004/02/skos/core#"
 _DBO, _DBR = "http://dbpedia.org/ontology/", "http://dbpedia.org/resource/"

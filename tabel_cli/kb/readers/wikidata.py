@@ -9,8 +9,8 @@ import polars as pl
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_lines, reading_text, record_at
 from tabel_cli.kb.entities import PLACE, frames_of
+from tabel_cli.kb.inputs import KBInput
 from tabel_cli.tables.table import title_key, wikidata_key
-from tabel_cli.workspace.settings import KBInput
 
 _WIKI_PAGES = {"Q4167410", "Q4167836", "Q11266439", "Q13406463"}  # disambiguation, category, template, list
 

@@ -13,11 +13,11 @@ from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, frozen, hashes, kernel, starts_of
 from tabel_cli.models.builtin.features import ATTRIBUTES
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval.queries import number_words
-from tabel_cli.tables import values
 from tabel_cli.tables.shard import Shard, cells
 from tabel_cli.tables.sheets.sheet import plain_header
+from tabel_cli.text import values
 
 _MAX_COLUMNS = 64
 _SAMPLE = 2000  # entities, from which chance agreement is counted

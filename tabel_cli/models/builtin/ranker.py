@@ -22,8 +22,8 @@ from tabel_cli.models.builtin.features import CELL_FEATURES, GROUPS, TABLE_FEATU
 from tabel_cli.models.builtin.network import Network, probabilities
 from tabel_cli.models.builtin.second_search import widened
 from tabel_cli.models.builtin.table_features import table_features
+from tabel_cli.models.protocols import Scored
 from tabel_cli.models.saved import save_model
-from tabel_cli.models.slots import Scored
 from tabel_cli.retrieval.queries import queries_of
 from tabel_cli.tables.shard import Shard
 

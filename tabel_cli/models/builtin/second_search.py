@@ -5,7 +5,7 @@ import polars as pl
 
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.queries import Queries, mean_directions
 

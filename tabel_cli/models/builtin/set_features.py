@@ -15,7 +15,7 @@ from tabel_cli.kb.index import Entities, Index
 from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
 from tabel_cli.kernels import Array, Lists, frozen, kernel, spread, starts_of, step
 from tabel_cli.models.builtin.features import SET, S
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval.queries import Queries
 
 CERTAIN = 4096  # the share of a certain link

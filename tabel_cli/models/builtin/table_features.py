@@ -11,7 +11,7 @@ from tabel_cli.kb.profiles import LOGIT
 from tabel_cli.kernels import Array, frozen, kernel
 from tabel_cli.models.builtin.features import ATTRIBUTES, CLAIMS, RIVALS
 from tabel_cli.models.builtin.set_features import CERTAIN, set_features
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval.queries import Queries, mean_directions, queries_of
 from tabel_cli.tables.shard import Shard
 

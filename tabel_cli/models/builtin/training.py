@@ -12,8 +12,8 @@ from tabel_cli.models.builtin.cell_features import cell_features
 from tabel_cli.models.builtin.features import CELL_FEATURES, TABLE_FEATURES
 from tabel_cli.models.builtin.network import Examples, Network
 from tabel_cli.models.builtin.ranker import ROUNDS, Ranker, Round, in_chunks, score
-from tabel_cli.models.lessons import Lesson, best_threshold
-from tabel_cli.models.slots import Scored
+from tabel_cli.models.labelled import LabelledShard, best_threshold
+from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval.queries import queries_of
 
 THRESHOLD = 0.4  # below a half, since a link at 0.45 is more often right than NIL is when rivals share the rest
@@ -23,19 +23,21 @@ Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the featur
 _NEGATIVES = 24  # the first network sees this many of the top candidates, and a quarter of the others
 
 
-def mention_weights(lesson: Lesson) -> Array:
-    """A name that fills a column, or a column of a thousand names, is not a thousand lessons."""
-    mentions = lesson.shard.mentions.with_columns(labelled=lesson.labelled).with_columns(
+def mention_weights(labelled: LabelledShard) -> Array:
+    """A name that fills a column, or a column of a thousand names, is not a thousand examples."""
+    mentions = labelled.shard.mentions.with_columns(labelled=labelled.has_label).with_columns(
         weight=pl.col("labelled") / pl.len().over("table", "col", "mention").pow(0.7)
     )
     column = pl.col("weight").sum().over("table", "col")
-    return lesson.weight * mentions.select(pl.col("weight") * (30 / (30 + column)).sqrt()).to_series().to_numpy()
+    return labelled.weight * mentions.select(pl.col("weight") * (30 / (30 + column)).sqrt()).to_series().to_numpy()
 
 
-def _examples(lesson: Lesson, candidates: Lists, features: Callable[[int, int], Array], thin: bool) -> Examples:
+def _examples(
+    labelled: LabelledShard, candidates: Lists, features: Callable[[int, int], Array], thin: bool
+) -> Examples:
     random = np.random.default_rng(len(candidates.items))
-    right, weights = lesson.is_right(candidates), mention_weights(lesson)
-    light = 0.3 * lesson.weight  # lighter mentions are sampled, and the chosen ones stand for the rest
+    right, weights = labelled.is_right(candidates), mention_weights(labelled)
+    light = 0.3 * labelled.weight  # lighter mentions are sampled, and the chosen ones stand for the rest
     chosen = random.random(len(weights)) * light < weights
     kept = chosen[candidates.owners]
     if thin:
@@ -52,9 +54,11 @@ def _examples(lesson: Lesson, candidates: Lists, features: Callable[[int, int], 
     return Examples(rows, Lists(candidates.starts, right).where(kept), np.maximum(weights, light).astype(np.float32))
 
 
-def fit_network(name: str, lessons: Sequence[Lesson], inputs: Sequence[Inputs], start: Ranker | None = None) -> Network:
+def fit_network(
+    name: str, shards: Sequence[LabelledShard], inputs: Sequence[Inputs], start: Ranker | None = None
+) -> Network:
     examples = Examples.joined(
-        [_examples(lesson, *one, name == "cell") for lesson, one in zip(lessons, inputs, strict=True)]
+        [_examples(labelled, *one, name == "cell") for labelled, one in zip(shards, inputs, strict=True)]
     )
     if start:
         return _adapted(start.networks[name], examples)
@@ -62,27 +66,29 @@ def fit_network(name: str, lessons: Sequence[Lesson], inputs: Sequence[Inputs], 
     return Network.untrained(features, examples.features, hidden).fitted(examples, epochs, noise)
 
 
-def fit(lessons: Sequence[Lesson], start: Ranker | None = None) -> Ranker:
-    lessons = [lesson for lesson in lessons if lesson.labelled.any()]
-    if not lessons:
+def fit(shards: Sequence[LabelledShard], start: Ranker | None = None) -> Ranker:
+    shards = [labelled for labelled in shards if labelled.has_label.any()]
+    if not shards:
         raise TabelError("there is nothing to learn from: no mention has a label or a decision")
     networks: dict[str, Network] = {}
     scored: list[Scored] = []
     for name in ("cell", *ROUNDS):
         if name == "cell":
-            inputs = [cell_inputs(lesson, Lists.of(lesson.shard["retrieve"]["candidates"])) for lesson in lessons]
+            inputs = [cell_inputs(labelled, Lists.of(labelled.shard["retrieve"]["candidates"])) for labelled in shards]
         else:
-            rounds = (Round(name, lesson.shard, lesson.index, one) for lesson, one in zip(lessons, scored, strict=True))
+            rounds = (
+                Round(name, labelled.shard, labelled.index, one) for labelled, one in zip(shards, scored, strict=True)
+            )
             inputs = [(one.candidates, one.features) for one in rounds]
-        networks[name] = fit_network(name, lessons, inputs, start)
+        networks[name] = fit_network(name, shards, inputs, start)
         scored = [score(networks[name], *one) for one in inputs]
-    results = [(one, lesson.answers, lesson.labelled) for lesson, one in zip(lessons, scored, strict=True)]
+    results = [(one, labelled.answers, labelled.has_label) for labelled, one in zip(shards, scored, strict=True)]
     return Ranker(networks, best_threshold(results, start.threshold) if start else THRESHOLD)
 
 
-def cell_inputs(lesson: Lesson, candidates: Lists) -> Inputs:
-    queries = lesson.shard.derive(queries_of, lesson.index)
-    return candidates, partial(cell_features, queries, lesson.index, candidates)
+def cell_inputs(labelled: LabelledShard, candidates: Lists) -> Inputs:
+    queries = labelled.shard.derive(queries_of, labelled.index)
+    return candidates, partial(cell_features, queries, labelled.index, candidates)
 
 
 def _adapted(network: Network, examples: Examples) -> Network:

@@ -12,14 +12,14 @@ from safetensors.numpy import load_file
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic
+from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.vectors import VectorIndex, write_vector_index
 from tabel_cli.kernels import Array
+from tabel_cli.locks import locked
 from tabel_cli.models.neural.encoder import Encoder, choose_device
 from tabel_cli.models.options import Training
 from tabel_cli.progress import track
-from tabel_cli.workspace.fingerprints import fingerprint
-from tabel_cli.workspace.locks import locked
 
 SHARD_ENTITIES = 20_000
 _TITLE_END = 2  # BLINK's [unused2]

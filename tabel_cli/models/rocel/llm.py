@@ -18,12 +18,12 @@ import transformers
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
-from tabel_cli.models.lessons import Lesson
+from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.neural.encoder import choose_device, has_fast_bf16, pretrained
 from tabel_cli.models.options import Training
+from tabel_cli.models.protocols import Scored
 from tabel_cli.models.rocel.serialise import Mention, mentions_of
 from tabel_cli.models.saved import save_model
-from tabel_cli.models.slots import Scored
 from tabel_cli.progress import track
 from tabel_cli.tables.shard import Shard
 
@@ -76,17 +76,17 @@ def _choices(shard: Shard) -> Lists:
     return candidates.where(candidates.ranks < _CHOICES)
 
 
-def fit(lessons: Iterable[Lesson], given: Training, out: Path) -> None:
+def fit(shards: Iterable[LabelledShard], given: Training, out: Path) -> None:
     """Nothing is trained. The folder keeps the prompt, with three worked examples from the labelled tables."""
     options, examples = given.or_else(**PAPER), list[Message]()
     options.check_without(())
     pretrained(transformers.AutoTokenizer, options.encoder)
-    for lesson in lessons:
-        choices, mentions = _choices(lesson.shard), mentions_of(lesson.shard)
-        right = np.flatnonzero(lesson.is_right(choices)).tolist()
+    for labelled in shards:
+        choices, mentions = _choices(labelled.shard), mentions_of(labelled.shard)
+        right = np.flatnonzero(labelled.is_right(choices)).tolist()
         for pair in Random(options.seed).sample(right, min(_EXAMPLES - len(examples) // 2, len(right))):
             at, rank = choices.owners[pair], int(choices.ranks[pair])
-            entities = lesson.index.take(choices.between(at, at + 1).items, ["name", "description"])
+            entities = labelled.index.take(choices.between(at, at + 1).items, ["name", "description"])
             answer = string.ascii_uppercase[rank] if options.task == "rerank" else entities["name"][rank]
             examples += [_question(mentions[at], entities, options), {"role": "assistant", "content": answer}]
         if len(examples) == 2 * _EXAMPLES:

@@ -10,21 +10,21 @@ import torch
 from torch import Tensor
 
 from tabel_cli.errors import TabelError
+from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, starts_of
-from tabel_cli.models.lessons import Lesson, best_threshold
+from tabel_cli.models.labelled import LabelledShard, best_threshold
 from tabel_cli.models.neural.encoder import choose_device
 from tabel_cli.models.neural.loop import Checkpoints, Plan, train
 from tabel_cli.models.neural.storage import store
 from tabel_cli.models.options import Training
+from tabel_cli.models.protocols import Scored
 from tabel_cli.models.rocel.calibration import Calibration
 from tabel_cli.models.rocel.entity_vectors import EntityVectors
-from tabel_cli.models.rocel.linker import KIND, columns_of, evidence, shortlist
 from tabel_cli.models.rocel.model import RoCEL
+from tabel_cli.models.rocel.reranker import KIND, columns_of, evidence, shortlist
 from tabel_cli.models.rocel.serialise import Mention, Serialiser, mentions_of
 from tabel_cli.models.rocel.warm_up import column_types, read_column_types, warm_up
-from tabel_cli.models.slots import Scored
-from tabel_cli.workspace.fingerprints import fingerprint
 
 PAPER = {"encoder": "google-bert/bert-large-uncased", "epochs": 4, "batch_size": 16, "max_tokens": 32}
 ABLATIONS = ("metadata", "headers", "row", "column")
@@ -39,26 +39,27 @@ class Piece(NamedTuple):
     mentions: list[Mention]
     answers: Lists
     candidates: Scored
-    labelled: Array
+    has_label: Array
     types: list[str]
 
 
-def _pieces(lessons: Iterable[Lesson], options: Training) -> tuple[list[Piece], list[Piece]]:
+def _pieces(shards: Iterable[LabelledShard], options: Training) -> tuple[list[Piece], list[Piece]]:
     """Those to train on, and those to validate and calibrate on."""
     random, listed = Random(options.seed), read_column_types(options)
     sides: tuple[list[Piece], list[Piece]] = [], []
-    for lesson in lessons:
-        mentions, scored, labelled = mentions_of(lesson.shard), shortlist(lesson.shard, options), lesson.labelled
-        answers = lesson.answers.where(lesson.answers.items >= 0)
-        for column in columns_of(lesson.shard):
+    for labelled in shards:
+        mentions, scored = mentions_of(labelled.shard), shortlist(labelled.shard, options)
+        has_label = labelled.has_label
+        answers = labelled.answers.where(labelled.answers.items >= 0)
+        for column in columns_of(labelled.shard):
             is_held = int(fingerprint(mentions[column[0]].table["table_id"]), 16) % _HELD_OUT == 0
-            types = column_types(lesson, column, listed) if "C" in options.variant else []
+            types = column_types(labelled, column, listed) if "C" in options.variant else []
             random.shuffle(column)
             for part in np.array_split(column, -(-len(column) // _SET)):
-                if labelled[part].any():
+                if has_label[part].any():
                     sides[is_held].append(
                         Piece(
-                            [mentions[at] for at in part], answers.take(part), scored.take(part), labelled[part], types
+                            [mentions[at] for at in part], answers.take(part), scored.take(part), has_label[part], types
                         )
                     )
     budget = options.max_mentions or 1 << 62
@@ -93,7 +94,7 @@ def _calibrate(
     model: RoCEL, serialiser: Serialiser, vectors: EntityVectors, pieces: Sequence[Piece]
 ) -> tuple[Calibration, float]:
     queries = model(serialiser, [one.mentions for one in pieces]).cpu().numpy()
-    answers, labelled = _joined([one.answers for one in pieces]), np.concatenate([one.labelled for one in pieces])
+    answers, labelled = _joined([one.answers for one in pieces]), np.concatenate([one.has_label for one in pieces])
     scored = Scored(
         _joined([one.candidates.candidates for one in pieces]),
         np.concatenate([one.candidates.scores for one in pieces]),
@@ -104,7 +105,7 @@ def _calibrate(
 
 
 def fit(
-    lessons: Iterable[Lesson], index: Index, given: Training, device: str, checkpoints: Checkpoints, out: Path
+    shards: Iterable[LabelledShard], index: Index, given: Training, device: str, checkpoints: Checkpoints, out: Path
 ) -> None:
     options = given.or_else(**PAPER)
     options = options.or_else(entity_encoder=options.encoder)
@@ -113,7 +114,7 @@ def fit(
     width = vectors.shape[1]
     torch.manual_seed(options.seed)
     model = RoCEL(options, width).to(choose_device(device))
-    pieces, held = _pieces(lessons, options)
+    pieces, held = _pieces(shards, options)
     linked, held_linked = ([one for one in side if len(one.answers.items)] for side in (pieces, held))
     if not linked:
         raise TabelError("there is nothing to learn from: no training table has a link to an entity of this KB")

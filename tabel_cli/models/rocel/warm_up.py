@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_records, record_at
-from tabel_cli.models.lessons import Lesson
+from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.neural.loop import Checkpoints, Plan, train
 from tabel_cli.models.options import Training
 from tabel_cli.models.rocel.fspool import FSUnpool
@@ -32,16 +32,16 @@ def read_column_types(options: Training) -> dict[tuple[str, str], list[str]]:
     return found
 
 
-def column_types(lesson: Lesson, column: list[int], listed: dict[tuple[str, str], list[str]]) -> list[str]:
+def column_types(labelled: LabelledShard, column: list[int], listed: dict[tuple[str, str], list[str]]) -> list[str]:
     """From TURL's file if there is one; else the types that most of the column's typed entities have."""
-    table, table_id, col = lesson.shard.mentions.select("table", "table_id", "col").row(column[0])
+    table, table_id, col = labelled.shard.mentions.select("table", "table_id", "col").row(column[0])
     if listed:
-        return listed.get((table_id, "".join(lesson.shard.tables["headers"][table][col : col + 1]).lower()), [])
-    labels = lesson.labels[column]
+        return listed.get((table_id, "".join(labelled.shard.tables["headers"][table][col : col + 1]).lower()), [])
+    labels = labelled.labels[column]
     for given in labels["column_types"].drop_nulls():
         return given.to_list()
     numbers = labels["numbers"].list.first().drop_nulls()
-    types = lesson.index.take(numbers.to_numpy(), ["types"]).filter(pl.col("types").list.len() > 0)["types"].to_list()
+    types = labelled.index.take(numbers.to_numpy(), ["types"]).filter(pl.col("types").list.len() > 0)["types"].to_list()
     counts = Counter(name for own in types for name in set(own))
     return (
         sorted(name for name, count in counts.items() if 2 * count > len(types)) if len(types) >= _FEWEST_LINKS else []

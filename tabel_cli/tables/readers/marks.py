@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading_text, record_at
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.t2d import DBPEDIA
 from tabel_cli.tables.sheets.sheet import find_column, no_such_column
 from tabel_cli.tables.table import PART_ROWS, Label, Marked, Paper, Table
-from tabel_cli.workspace.settings import TableInput
 
 _GOLD_COLUMNS = ["table_id", "row", "col", "entity_id"]
 

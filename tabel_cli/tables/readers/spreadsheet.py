@@ -5,10 +5,10 @@ from itertools import islice
 from pathlib import Path
 
 from tabel_cli.files import plain_name
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.sheets import read_sheets
 from tabel_cli.tables.sheets.sheet import Sheet
 from tabel_cli.tables.table import PART_ROWS, Table
-from tabel_cli.workspace.settings import TableInput
 
 
 def named_sheets(path: Path, format: str, options: TableInput) -> Iterator[tuple[str, Sheet]]:

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import orjson
 
 from tabel_cli.files import plain_name, reading, record_at
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.table import Label, Table, title_key
-from tabel_cli.workspace.settings import TableInput
 
 DBPEDIA = re.compile(r"https?://dbpedia\.org/(?:resource|page)/")
 

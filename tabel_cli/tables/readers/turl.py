@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tabel_cli.files import json_records, record_at
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.table import Label, Marked, Table, page_key, title_key
-from tabel_cli.workspace.settings import TableInput
 
 
 def read(path: Path, format: str, options: TableInput) -> Iterator[Table]:

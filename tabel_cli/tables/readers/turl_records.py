@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tabel_cli.files import json_records, record_at
+from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.sheets.sheet import MAX_COLUMNS
 from tabel_cli.tables.table import Label, Marked, Table, page_key, title_key, wikidata_key
-from tabel_cli.workspace.settings import TableInput
 
 _MAX_ROWS = 1_000_000
 Cell = tuple[Marked, Label | None]

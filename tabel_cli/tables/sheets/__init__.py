@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.sheet import Sheet
-from tabel_cli.workspace.settings import Reading
 
 # Each format's module here has `read(path, options)`.
 _MODULES = {"csv": "delimited", "tsv": "delimited", "xlsx": "workbook", "parquet": "frames", "html": "html"} | {

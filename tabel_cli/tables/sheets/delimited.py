@@ -10,8 +10,8 @@ from pathlib import Path
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading_text, suffix
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.sheet import MAX_CELL_CHARACTERS, Row, Sheet, sheet_of
-from tabel_cli.workspace.settings import Reading
 
 _NONE = "\x1f"  # a separator that text does not hold, for files of one column
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.sheet import Row, Sheet, checked
-from tabel_cli.workspace.settings import Reading
 
 
 def batches(path: Path, size: int) -> Iterator[pl.DataFrame]:

@@ -9,8 +9,8 @@ import lxml.html
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading_text
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.sheet import MAX_COLUMNS, Sheet, checked, sheet_of
-from tabel_cli.workspace.settings import Reading
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from tabel_cli.files import reading_text
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.html import sheets_in
 from tabel_cli.tables.sheets.sheet import Sheet
-from tabel_cli.workspace.settings import Reading
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from tabel_cli.errors import TabelError
-from tabel_cli.tables.values import is_value
+from tabel_cli.text.values import is_value
 
 Row = tuple[int, list[str]]  # its line in the file, or its number in the sheet, and its cells
 MAX_CELL_CHARACTERS = 100_000

@@ -9,8 +9,8 @@ from typing import Any
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import MAX_UNPACKED_BYTES, reading
+from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.sheet import Sheet, sheet_of
-from tabel_cli.workspace.settings import Reading
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
