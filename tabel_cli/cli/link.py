@@ -7,20 +7,16 @@ import typer
 from typer import Option
 
 from tabel_cli.cli import options as shared
-from tabel_cli.errors import TabelError
+from tabel_cli.cli import reading
 
 app = typer.Typer()
 
 
-@shared.command(
-    app, "link", reading=shared.table_options, entities=shared.kb_options, execution=shared.execution_options
-)
+@shared.command(app, "link", given=reading.tables, source=reading.kb, execution=shared.execution_options)
 def link(
-    tables: shared.Tables,
-    reading: dict[str, Any],
-    entities: dict[str, Any],
+    given: Any,
+    source: Any,
     execution: Any,
-    kb: shared.KB = None,
     out: Annotated[Path, Option("--out", "-o", help="The result: .csv, .parquet or .xlsx.")] = Path("links.csv"),
     layout: shared.Layout = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page for checking the links.")] = None,
@@ -29,29 +25,17 @@ def link(
     k: shared.K = None,
     backend: shared.Backend = None,
     model: shared.Models = None,
-    kb_format: Annotated[str | None, Option(help="The KB's format.  [default: recognised]")] = None,
-    kb_encoding: Annotated[str, Option(help="The KB's text encoding.")] = "utf-8",
-    kb_separator: shared.Separator = None,
-    kb_header_row: shared.HeaderRow = None,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Link tables to a KB, from start to finish."""
     from tabel_cli.api.exports import check_output, export, summarise
     from tabel_cli.api.runs import Changes, running
-    from tabel_cli.kb.inputs import KBInput
-    from tabel_cli.tables.inputs import TableInput
 
-    source = KBInput(tuple(kb or ()), kb_format, kb_encoding, kb_separator, kb_header_row, **entities)
-    if not kb and source != KBInput():
-        raise TabelError("options for reading the KB need --kb as well")
-    given = TableInput(tuple(tables), **reading)
-    read = [*given.files, *source.paths, *(decisions or ())]
+    read = [*given.files, *(source.paths if source else ()), *(decisions or ())]
     check_output(out, read, layout)
     if report:
         check_output(report, read, endings=(".html", ".htm"))
-    changes = Changes(
-        given, source if kb else None, k, backend, model or (), threshold=threshold, decisions=decisions or ()
-    )
+    changes = Changes(given, source, k, backend, model or (), threshold=threshold, decisions=decisions or ())
     with running(workspace, "link-rows-cols", changes, execution) as pipeline:
         if execution.shard:
             print(f"part {execution.shard} is done; when all are, run `tabel export {out}`")

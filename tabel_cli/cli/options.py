@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from tabel_cli.cli import reading
+
 if TYPE_CHECKING:
     from tabel_cli.runner.executors import Execution
 
@@ -16,8 +18,7 @@ WORKSPACE = Path("tabel-work")
 Workspace = Annotated[
     Path, Option("--workspace", "-w", envvar="TABEL_WORKSPACE", help="The folder for shards and settings.")
 ]
-Tables = Annotated[list[Path], typer.Argument(help="Files or folders of tables or papers.", show_default=False)]
-KB = Annotated[list[Path] | None, Option("--kb", help="A KB file, a folder of them or a built index. Repeatable.")]
+KB = reading.KB
 K = Annotated[int | None, Option("--k", help="Candidates for each mention.  [default: 50]")]
 Backend = Annotated[
     str | None, Option(help="bm25f, dense, sources, context or elasticsearch, joined by + to take turns; or default.")
@@ -33,11 +34,6 @@ Layout = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Encoding = Annotated[str, Option(help="The text encoding, such as cp1252.")]
-Separator = Annotated[str | None, Option(help='The CSV separator, "tab" or "none".  [default: worked out]')]
-HeaderRow = Annotated[
-    int | None, Option(min=0, help="The header's line, from 1; 0 for no header.  [default: worked out]")
-]
 
 
 def command(
@@ -65,33 +61,6 @@ def command(
         return app.command(name)(run)
 
     return register
-
-
-def table_options(
-    column: Annotated[
-        list[str] | None, Option(help="A column to link, by header or number from 0. Repeatable.")
-    ] = None,
-    format: Annotated[str | None, Option(help="The tables' format.  [default: recognised]")] = None,
-    encoding: Encoding = "utf-8",
-    separator: Separator = None,
-    header_row: HeaderRow = None,
-    targets: Annotated[Path | None, Option(help="A SemTab targets file: the cells to link.")] = None,
-    gold: Annotated[Path | None, Option(help="A file of right answers, for `evaluate` and `train`.")] = None,
-    shard_size: Annotated[int, Option(help="The most tables in a shard.")] = 1000,
-) -> dict[str, Any]:
-    reading = {"format": format, "encoding": encoding, "separator": separator, "header_row": header_row}
-    return reading | {"columns": tuple(column or ()), "targets": targets, "gold": gold, "shard_size": shard_size}
-
-
-def kb_options(
-    id_column: Annotated[str | None, Option(help='The KB\'s id column.  [default: "id"]')] = None,
-    name_column: Annotated[str | None, Option(help='The KB\'s name column.  [default: "name"]')] = None,
-    alias_column: Annotated[list[str] | None, Option(help="A KB column of other names. Repeatable.")] = None,
-    language: Annotated[str, Option(help="The language to take from Wikidata or triples.")] = "en",
-    type: Annotated[list[str] | None, Option(help="Keep only entities of this type. Repeatable.")] = None,
-) -> dict[str, Any]:
-    columns = {"id_column": id_column, "name_column": name_column, "alias_columns": tuple(alias_column or ())}
-    return columns | {"language": language, "types": tuple(type or ())}
 
 
 def execution_options(

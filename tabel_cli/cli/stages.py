@@ -7,27 +7,21 @@ import typer
 from typer import Option
 
 from tabel_cli.cli import options as shared
+from tabel_cli.cli import reading
 
 app = typer.Typer()
 
 
-@shared.command(app, "index", entities=shared.kb_options, execution=shared.execution_options)
+@shared.command(app, "index", source=reading.kb_arguments, execution=shared.execution_options)
 def index(
-    files: Annotated[list[Path], typer.Argument(help="KB files, or folders of them.", show_default=False)],
-    entities: dict[str, Any],
+    source: Any,
     execution: Any,
     out: Annotated[Path | None, Option("--out", "-o", help="The index folder.  [default: in the workspace]")] = None,
-    format: Annotated[str | None, Option(help="The KB's format.  [default: recognised]")] = None,
-    encoding: shared.Encoding = "utf-8",
-    separator: shared.Separator = None,
-    header_row: shared.HeaderRow = None,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Build a reusable index of a KB, and make it the workspace's KB."""
     from tabel_cli.api.runs import build_index
-    from tabel_cli.kb.inputs import KBInput
 
-    source = KBInput(tuple(files), format, encoding, separator, header_row, **entities)
     built = build_index(workspace, source, out, execution)
     print(f"{built.folder.parent}: {len(built):,} entities")
 
@@ -44,18 +38,15 @@ def _run(
         print(f"{stage}: {tables:,} table(s) in {len(done):,} shard(s) are current, in {workspace / stage}")
 
 
-@shared.command(app, "ingest", reading=shared.table_options, execution=shared.execution_options)
+@shared.command(app, "ingest", tables=reading.tables, execution=shared.execution_options)
 def ingest(
-    tables: shared.Tables,
-    reading: dict[str, Any],
+    tables: Any,
     execution: Any,
     kb: shared.KB = None,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Read tables or papers into the workspace, in place of its earlier ones."""
-    from tabel_cli.tables.inputs import TableInput
-
-    _run("ingest", workspace, execution, kb, tables=TableInput(tuple(tables), **reading))
+    _run("ingest", workspace, execution, kb, tables=tables)
 
 
 def _plain_stage(stage: str, summary: str) -> None:
