@@ -27,7 +27,8 @@ def test_an_installed_copy_links_the_example(source):
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", EXAMPLES.parent], check=True)
         given = next(Path().glob("tabel-*.whl"))
-    subprocess.run([*pip, "install", "--no-deps", "--target", "site", given], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--no-compile", "--target", "site", given], check=True)
     command = ["site/bin/tabel", "link", EXAMPLES / "trips.csv", "--kb", EXAMPLES / "places.csv", "--report", "r.html"]
-    assert SUMMARY in subprocess.check_output(command, env=os.environ | {"PYTHONPATH": "site"}, text=True)
-    assert list(Path("site/tabel_cli").rglob("*.nbi")), "the checkout ran in place of the installed copy"
+    environment = os.environ | {"PYTHONPATH": "site", "PYTHONDONTWRITEBYTECODE": ""}
+    assert SUMMARY in subprocess.check_output(command, env=environment, text=True)
+    assert list(Path("site/tabel_cli").rglob("kernels.*.pyc")), "the checkout ran in place of the installed copy"
