@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import atomic, read_manifest, write_json
+from tabel_cli.files import atomic, write_json
 from tabel_cli.fingerprints import content_digest, fingerprint
+from tabel_cli.migrations import newest_format, read_manifest
 
-FORMAT = 1
 MANIFEST = "tabel-model.json"
 TRAINING = "tabel-training"  # the subfolder of checkpoints, which also marks the folder as tabel's
 SHIPPED = Path(__file__).parent.parent / "shipped"
@@ -46,7 +46,7 @@ def save_model(folder: Path, kind: str, description: dict[str, Any], files: dict
             partial.write_bytes(content)
     content_hash = content_digest([folder / name for name in files])
     sealed = {"files": list(files), "content": content_hash, "digest": fingerprint(description, content_hash)}
-    write_json(folder / MANIFEST, {"format": FORMAT, "kind": kind} | sealed | description)
+    write_json(folder / MANIFEST, {"format": newest_format("model"), "kind": kind} | sealed | description)
     for checkpoint in (folder / TRAINING).glob("*.checkpoint"):
         checkpoint.unlink()
     if not any((folder / TRAINING).iterdir()):
@@ -56,7 +56,7 @@ def save_model(folder: Path, kind: str, description: dict[str, Any], files: dict
 def describe(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
         raise TabelError(f'{folder}: not a model; give a folder that `tabel train` wrote, or "builtin"')
-    manifest = read_manifest(folder / MANIFEST, FORMAT)
+    manifest = read_manifest(folder / MANIFEST, "model")
     if manifest["kind"] not in KINDS:
         raise TabelError(f'{folder}: this tabel knows no model of kind "{manifest["kind"]}"; upgrade tabel')
     return manifest

@@ -1,0 +1,40 @@
+"""The manifests of workspaces, indexes and models, and the steps that bring an older one up to date.
+
+A step takes the manifest of one format, and returns the keys that differ in the next. A new step in `STEPS` makes a
+new format. Steps run in memory whenever a manifest is read, so an old folder opens even where it cannot be written.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from tabel_cli.errors import TabelError
+
+Manifest = dict[str, Any]
+
+STEPS: dict[str, list[Callable[[Manifest], Manifest]]] = {
+    "workspace": [],
+    "index": [],
+    "model": [],
+}
+
+
+def newest_format(kind: str) -> int:
+    return len(STEPS[kind]) + 1
+
+
+def read_manifest(path: Path, kind: str) -> Manifest:
+    """In the newest format. `written_format` is that of the files beside it."""
+    try:
+        manifest = orjson.loads(path.read_bytes())
+        written = int(manifest["format"])
+        if written > newest_format(kind):
+            raise TabelError(f"{path.parent} was written by a newer tabel (format {written}); upgrade tabel")
+        manifest.setdefault("written_format", written)
+        for step in STEPS[kind][written - 1 :]:
+            manifest = manifest | step(manifest)
+    except (ValueError, KeyError, TypeError) as error:
+        raise TabelError(f"{path} is damaged; restore it, or build the folder again under another name") from error
+    return manifest | {"format": newest_format(kind)}
