@@ -16,9 +16,8 @@ import polars as pl
 from tabel_cli.evaluation.gold import entity_numbers, resolved
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index
+from tabel_cli.linker import Linker
 from tabel_cli.models.labelled import LabelledShard
-from tabel_cli.runner.settings import Settings
-from tabel_cli.stages.chain import Chain
 from tabel_cli.stages.ingest import ingest
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.shard import frame_of, records
@@ -47,11 +46,11 @@ def documents_in(path, **options):
     return [document for shard in ingest(TableInput((path,), **options)) for document in shard]
 
 
-def labelled_of(documents, index, weight=1.0, chain=None):
+def labelled_of(documents, index, weight=1.0, linker=None):
     """The tables in memory. Stages run as their frames are asked for."""
     frames = {name: frame_of(name, rows) for name, rows in records(documents).items()}
     gold = frames.pop("gold")
-    shard = (chain or Chain(Settings(), index)).lazy(frames)
+    shard = (linker or Linker(index)).shard(frames)
     return LabelledShard(shard, index, resolved(gold, entity_numbers([gold], index)), weight)
 
 

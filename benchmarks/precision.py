@@ -4,20 +4,20 @@ from unittest.mock import patch
 
 import data
 
-from tabel_cli.api.evaluation import count
 from tabel_cli.evaluation.links import link_metrics
+from tabel_cli.evaluation.scoring import count
+from tabel_cli.linker import Linker
 from tabel_cli.models.neural import encoder
 from tabel_cli.models.rocel.reranker import Reranker
 from tabel_cli.models.saved import describe
-from tabel_cli.runner.settings import Settings
-from tabel_cli.stages.chain import Chain
+from tabel_cli.stages.settings import Settings
 
 
 def scored(arguments):
     folder, index = arguments.work / "rocel" / "quick" / "R-C" / "model", data.wiki_index(arguments)
-    chain = Chain(Settings(), index, models={"link-rows-cols": Reranker(folder, describe(folder), "cpu")})
-    labelled = data.labelled_of(data.documents_in(data.tables_of(arguments, "dev")), index, chain=chain)
-    metrics = link_metrics(count(labelled, chain, "link-rows-cols"))
+    linker = Linker.of(index, Settings(), models={"link-rows-cols": Reranker(folder, describe(folder), "cpu")})
+    labelled = data.labelled_of(data.documents_in(data.tables_of(arguments, "dev")), index, linker=linker)
+    metrics = link_metrics(count(labelled, linker, "link-rows-cols"))
     return {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
 
 

@@ -7,10 +7,9 @@ import data
 import polars as pl
 from matplotlib.figure import Figure
 
-from tabel_cli.api.evaluation import count
 from tabel_cli.evaluation.links import link_metrics
-from tabel_cli.runner.settings import Settings
-from tabel_cli.stages.chain import Chain
+from tabel_cli.evaluation.scoring import count
+from tabel_cli.linker import Linker
 
 
 def accuracy(arguments, axes):
@@ -42,14 +41,14 @@ def accuracy(arguments, axes):
 
 
 def robustness(arguments, index):
-    tables, random, chain = data.documents_in(data.tables_of(arguments, "dev")), Random(1), Chain(Settings(), index)
+    tables, random, linker = data.documents_in(data.tables_of(arguments, "dev")), Random(1), Linker(index)
     harms = {
         "as it is": lambda table: table,
         "a typo in every mention of four characters or more": lambda table: curriculum.with_typos(table, random),
         "no headers or titles": curriculum.without_context,
     }
     for name, harm in harms.items():
-        metrics = link_metrics(count(data.labelled_of(list(map(harm, tables)), index), chain, "link-rows-cols"))
+        metrics = link_metrics(count(data.labelled_of(list(map(harm, tables)), index), linker, "link-rows-cols"))
         yield {"dev": name, "inkb_accuracy": metrics["inkb_accuracy"], "accuracy": metrics["accuracy"]}
 
 

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 from tabel_cli.errors import TabelError
 
 if TYPE_CHECKING:
-    from tabel_cli.api.linking import index, link
+    from tabel_cli.api import index, link
+    from tabel_cli.linker import Linker
 
-__version__ = "0.1.1"
-__all__ = ["TabelError", "index", "link"]
+__version__ = "0.2.0"
+__all__ = ["Linker", "TabelError", "index", "link"]
 
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `tabel --help` does not wait for polars and numba.
     if name in __all__:
-        return getattr(import_module("tabel_cli.api.linking"), name)
+        return getattr(import_module("tabel_cli.linker" if name == "Linker" else "tabel_cli.api"), name)
     raise AttributeError(name)

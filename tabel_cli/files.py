@@ -2,18 +2,21 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
 import os
 import secrets
+import shutil
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import quote, unquote_to_bytes
 
 import orjson
 
@@ -52,6 +55,41 @@ def visible_files(paths: Iterable[Path]) -> list[Path]:
         else:
             raise TabelError(f"{path}: no such file or folder")
     return found
+
+
+def rereadable(path: Path, folder: Path) -> Path:
+    """A pipe can be read only once, so it is copied into a subfolder of `folder`. Any other path stays as it is."""
+    is_stream = path.as_posix().startswith(("/dev/stdin", "/dev/fd/", "/proc/self/fd/"))
+    if not (is_stream or path.is_fifo()):
+        return path
+    with atomic(folder / path.name) as partial, damage_in(path), path.open("rb") as piped, partial.open("wb") as copy:
+        shutil.copyfileobj(piped, copy)
+    with (folder / path.name).open("rb") as copy_again:
+        own = folder / hashlib.file_digest(copy_again, "sha256").hexdigest()[:24]
+    own.mkdir(exist_ok=True)
+    return (folder / path.name).replace(own / path.name)
+
+
+def remembered(path: Path, root: Path) -> dict[str, str | None]:
+    """A path as the folder `root` stores it: both ways, so that the folder can move alone or with the file."""
+    path, root = path.resolve() if path.is_dir() else path.parent.resolve() / path.name, root.resolve()
+    relative = os.path.relpath(path, root) if path.drive == root.drive else str(path)
+    return {"absolute": None if path.is_relative_to(root) else _escaped(str(path)), "relative": _escaped(relative)}
+
+
+def recalled(stored: dict[str, Any], root: Path) -> Path:
+    """The file beside the folder goes first, so that a copied project uses its own files."""
+    beside = Path(os.path.normpath(root.resolve() / _unescaped(stored["relative"])))
+    return beside if beside.exists() or not stored["absolute"] else Path(_unescaped(stored["absolute"]))
+
+
+def _escaped(name: str) -> str:
+    """JSON cannot hold the bytes of a name that is not UTF-8. No name holds a NUL, so that marks an escaped one."""
+    return name if name.encode(errors="ignore").decode() == name else "\0" + quote(os.fsencode(name))
+
+
+def _unescaped(name: str) -> str:
+    return os.fsdecode(unquote_to_bytes(name[1:])) if name.startswith("\0") else name
 
 
 @contextmanager
@@ -137,14 +175,19 @@ def record_at(place: str, kind: str) -> Iterator[None]:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which takes the place of `path` once it is written and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL}")
+    """Yield a temporary path, which takes the place of `path` once it is on the disk, with the same mode."""
+    target = path.resolve()  # a symbolic link stays one
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}{PARTIAL}")
     try:
+        if target.exists():
+            partial.touch(0o600)
         yield partial
         with partial.open("r+b") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, partial)
+        partial.replace(target)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise TabelError(f"cannot write {path}: {reason}. Finished work is kept; mend this and run again") from error

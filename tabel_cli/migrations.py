@@ -14,8 +14,16 @@ from tabel_cli.errors import TabelError
 
 Manifest = dict[str, Any]
 
+
+def _workspace_2(manifest: Manifest) -> Manifest:
+    """The inputs stand apart from the settings. The runner gives the old decisions to their KB when it next runs."""
+    settings, ingested = dict(manifest["settings"]), manifest["ingested"]
+    inputs = {name: settings.pop(name) for name in ("tables", "kb", "index")}
+    return inputs | {"settings": settings, "ingested": ingested and ingested | {"states": []}}
+
+
 STEPS: dict[str, list[Callable[[Manifest], Manifest]]] = {
-    "workspace": [],
+    "workspace": [_workspace_2],
     "index": [],
     "model": [],
 }

@@ -8,7 +8,6 @@ import typer
 from typer import Option
 
 from tabel_cli.cli import options as shared
-from tabel_cli.errors import TabelError
 
 app = typer.Typer()
 
@@ -36,28 +35,17 @@ def evaluate(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Score the links against the tables' gold labels."""
-    from tabel_cli.api import evaluation
-    from tabel_cli.api.exports import check_output
-    from tabel_cli.api.runs import Changes, running
     from tabel_cli.cli.terminal import print_json
+    from tabel_cli.runner import evaluation
+    from tabel_cli.runner.exports import check_name
+    from tabel_cli.runner.runs import Request
+    from tabel_cli.training.folds import Experiment
 
-    if stage not in ("link-rows-cols", "disambiguate"):
-        raise TabelError("--stage takes link-rows-cols or disambiguate")
-    if not fold and (model or gold_types or gold_candidates or without):
-        raise TabelError("--model, --gold-types, --gold-candidates and --without need --fold")
-    if execution.shard:
-        raise TabelError("evaluate needs every shard; run it without --shard")
     if plot:
-        check_output(plot, [], endings=(".png", ".svg", ".pdf"))
-    changes = Changes(kb=shared.kb_input(kb), needs_kb=True)
-    with running(workspace, "ingest" if fold else stage, changes, execution) as pipeline:
-        if fold:
-            from tabel_cli.api.folds import Experiment, evaluate_folds
-
-            experiment = Experiment(stage, tuple(model or ()), gold_types, gold_candidates, tuple(without or ()))
-            metrics = evaluate_folds(pipeline, fold, experiment)
-        else:
-            metrics = evaluation.evaluate(pipeline, stage)
+        check_name(plot, endings=(".png", ".svg", ".pdf"))
+    request = Request(kb=shared.kb_input(kb), outputs=[plot] if plot else [], needs_kb=True)
+    experiment = Experiment(stage, tuple(model or ()), gold_types, gold_candidates, tuple(without or ()))
+    metrics = evaluation.evaluate(workspace, request, execution, experiment, fold)
     if plot:
         from tabel_cli.evaluation.plots import plot_sweep
 

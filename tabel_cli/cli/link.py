@@ -27,25 +27,26 @@ def link(
     model: shared.Models = None,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
-    """Link tables to a KB, from start to finish."""
-    from tabel_cli.api.exports import check_output, export, summarise
-    from tabel_cli.api.runs import Changes, running
+    """Link tables to a KB, from start to finish. No setting of an earlier command counts."""
+    from tabel_cli.runner.exports import check_name, export, summarise
+    from tabel_cli.runner.runs import Request, running
+    from tabel_cli.stages.settings import Choices
 
-    read = [*given.files, *(source.paths if source else ()), *(decisions or ())]
-    check_output(out, read, layout)
+    check_name(out, layout)
     if report:
-        check_output(report, read, endings=(".html", ".htm"))
-    changes = Changes(given, source, k, backend, model or (), threshold=threshold, decisions=decisions or ())
-    with running(workspace, "link-rows-cols", changes, execution) as pipeline:
+        check_name(report, endings=shared.PAGE_ENDINGS)
+    choices, outputs = Choices(k, backend, model or (), threshold), [out, *([report] if report else [])]
+    request = Request(given, source, choices, decisions or (), outputs=outputs, from_defaults=True)
+    with running(workspace, "link-rows-cols", request, execution) as pipeline:
         if execution.shard:
             print(f"part {execution.shard} is done; when all are, run `tabel export {out}`")
             return
         export(pipeline, out, layout)
-        counts = summarise(pipeline)
+        counts = summarise(pipeline.links())
         outcomes = "".join(f", {count:,} {status}" for status, count in counts.most_common())
         print(f"{out}: {counts.total():,} mentions{outcomes}")
         if report:
-            from tabel_cli.api.review import write_report
+            from tabel_cli.runner.review import write_report
 
             write_report(pipeline, report)
             print(f"{report}: open it in a browser to check the links")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tabel_cli.runner.executors import Execution
 
 WORKSPACE = Path("tabel-work")
+PAGE_ENDINGS = (".html", ".htm")
 Workspace = Annotated[
     Path, Option("--workspace", "-w", envvar="TABEL_WORKSPACE", help="The folder for shards and settings.")
 ]
@@ -26,7 +27,9 @@ Backend = Annotated[
 Model = Annotated[str | None, Option(help='A folder from `tabel train`, or "builtin".')]
 Models = Annotated[list[str] | None, Option("--model", help='A folder from `tabel train`, or "builtin". Repeatable.')]
 Threshold = Annotated[float | None, Option(help="The least score that links.  [default: the model's own]")]
-Decisions = Annotated[list[Path] | None, Option(help="A file of your own answers, kept for later runs. Repeatable.")]
+Decisions = Annotated[
+    list[Path] | None, Option(help="A file of your own answers, kept for later runs on this KB. Repeatable.")
+]
 Layout = Annotated[
     str | None,
     Option(

@@ -19,13 +19,13 @@ def export(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Write the links to a file."""
-    from tabel_cli.api import exports
-    from tabel_cli.api.runs import running
+    from tabel_cli.runner import exports
+    from tabel_cli.runner.runs import Request, running
 
-    exports.check_output(out, [], layout)
-    with running(workspace, _LAST) as pipeline:
+    exports.check_name(out, layout)
+    with running(workspace, _LAST, Request(outputs=[out])) as pipeline:
         exports.export(pipeline, out, layout)
-        print(f"{out}: {exports.summarise(pipeline).total():,} mentions")
+        print(f"{out}: {exports.summarise(pipeline.links()).total():,} mentions")
 
 
 @shared.command(app, "explain")
@@ -37,9 +37,9 @@ def explain(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Show one cell's candidates, and the evidence for each."""
-    from tabel_cli.api.review import explain_cell
-    from tabel_cli.api.runs import running
     from tabel_cli.cli.terminal import print_json, print_table
+    from tabel_cli.runner.review import explain_cell
+    from tabel_cli.runner.runs import running
 
     with running(workspace, _LAST) as pipeline:
         cell = explain_cell(pipeline, table, row, col)
@@ -66,26 +66,29 @@ def report(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Write one HTML page on which to check and correct the links."""
-    from tabel_cli.api.review import write_report
-    from tabel_cli.api.runs import running
+    from tabel_cli.runner.exports import check_name
+    from tabel_cli.runner.review import write_report
+    from tabel_cli.runner.runs import Request, running
 
-    with running(workspace, _LAST) as pipeline:
+    check_name(out, endings=shared.PAGE_ENDINGS)
+    with running(workspace, _LAST, Request(outputs=[out])) as pipeline:
         write_report(pipeline, out, most)
     print(f"{out}: open it in a browser to check the links")
 
 
 @shared.command(app, "status")
-def status(as_json: shared.Json = False, workspace: shared.Workspace = shared.WORKSPACE) -> None:
+def show_status(as_json: shared.Json = False, workspace: shared.Workspace = shared.WORKSPACE) -> None:
     """Show each stage's done, stale, running and failed shards."""
-    from tabel_cli.api import status as api
     from tabel_cli.cli.terminal import print_json, print_table
+    from tabel_cli.runner.status import STATES, status
 
-    found = api.status(workspace)
+    found = status(workspace)
     if as_json:
         print_json(found)
         return
     print(f"{found['tables']:,} table(s); KB index: {found['index'] or 'none yet'}")
-    print_table("", ["stage", *api.STATES], ([stage, *counts.values()] for stage, counts in found["stages"].items()))
+    print(f"settings: {', '.join(found['settings']) or 'the defaults'}")
+    print_table("", ["stage", *STATES], ([stage, *counts.values()] for stage, counts in found["stages"].items()))
     for failure in found["failures"]:
         print("{stage}, shard {shard}: {error} (log: {log})".format_map(failure))
     for note in found["notes"]:

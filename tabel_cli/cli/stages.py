@@ -20,22 +20,32 @@ def index(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Build a reusable index of a KB, and make it the workspace's KB."""
-    from tabel_cli.api.runs import build_index
+    from tabel_cli.runner.runs import build_index
 
     built = build_index(workspace, source, out, execution)
     print(f"{built.folder.parent}: {len(built):,} entities")
 
 
 def _run(
-    stage: str, workspace: Path, execution: Any, kb: list[Path] | None, model: str | None = None, **given: Any
+    stage: str,
+    workspace: Path,
+    execution: Any,
+    kb: list[Path] | None,
+    model: str | None = None,
+    tables: Any = None,
+    decisions: list[Path] | None = None,
+    **settings: Any,
 ) -> None:
-    from tabel_cli.api.runs import Changes, running
+    from tabel_cli.runner.runs import Request, running
+    from tabel_cli.stages.settings import Choices
 
-    changes = Changes(kb=shared.kb_input(kb), models=[model] if model else [], model_stages=[stage], **given)
-    with running(workspace, stage, changes, execution) as pipeline:
-        done = execution.share(pipeline.numbers)
-        tables = sum(pipeline.shards[number].tables for number in done)
-        print(f"{stage}: {tables:,} table(s) in {len(done):,} shard(s) are current, in {workspace / stage}")
+    choices = Choices(models=[model] if model else [], stage=stage, **settings)
+    with running(
+        workspace, stage, Request(tables, shared.kb_input(kb), choices, decisions or ()), execution
+    ) as pipeline:
+        done = execution.share(pipeline.shard_ids)
+        count = sum(pipeline.shards[shard_id].tables for shard_id in done)
+        print(f"{stage}: {count:,} table(s) in {len(done):,} shard(s) are current, in {workspace / stage}")
 
 
 @shared.command(app, "ingest", tables=reading.tables, execution=shared.execution_options)
@@ -89,4 +99,4 @@ def link_rows_cols(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Choose each link in the light of its row and column."""
-    _run("link-rows-cols", workspace, execution, kb, model, threshold=threshold, decisions=decisions or ())
+    _run("link-rows-cols", workspace, execution, kb, model, threshold=threshold, decisions=decisions)

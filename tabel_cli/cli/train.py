@@ -64,11 +64,11 @@ def train(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Train a model on the workspace's labels and decisions."""
-    from tabel_cli.api import training
-    from tabel_cli.api.runs import Changes
+    from tabel_cli.runner import training
+    from tabel_cli.runner.runs import Request
 
-    changes = Changes(kb=shared.kb_input(kb), decisions=decisions or ())
-    training.train(workspace, model, out, options, fold, changes, execution)
+    request = Request(kb=shared.kb_input(kb), decisions=decisions or ())
+    training.train(workspace, model, out, options, fold, request, execution)
     print(f"{out}: use it with --model {out}")
 
 
@@ -84,8 +84,8 @@ def encode(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Encode all the KB's entities with a transformer."""
-    from tabel_cli.api import training
     from tabel_cli.models.options import Training
+    from tabel_cli.runner import training
 
     if entity_vectors and not encoder:
         raise TabelError("--entity-vectors needs --encoder, the model that encodes mentions into the same space")

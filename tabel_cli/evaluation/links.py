@@ -29,11 +29,7 @@ def gold_ranks(labelled: LabelledShard, candidates: Lists) -> Array:
 
 def outcomes(labelled: LabelledShard, links: pl.DataFrame) -> pl.DataFrame:
     """A row for each labelled cell: `in_kb`, `linked`, `top` (its best candidate is right), `score` and `status`."""
-    best = (
-        labelled.index.numbers_of(links["best_id"])
-        if (links["status"] == "decided").any()
-        else links["candidates"].list.first()
-    )
+    best = links["candidates"].list.first()
     predicted = links.select(
         "table_id", "row", "col", "score", "status", "entity_id", best=best, predicted_type="cell_type"
     )

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -24,7 +25,7 @@ def memory_budget() -> float:
         return float(os.environ["TABEL_MEMORY_GB"]) * 1e9
     if int(os.environ.get("SLURM_MEM_PER_NODE") or 0):
         return int(os.environ["SLURM_MEM_PER_NODE"]) * 2**20
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return psutil.virtual_memory().total
 
 
 def _size(path: Path) -> tuple[float, float]:

@@ -5,10 +5,6 @@ from tabel_cli.errors import TabelError
 BACKENDS = ("bm25f", "dense", "sources", "context", "elasticsearch")
 
 
-def default_backend(papers: bool) -> str:
-    return "sources+context+bm25f" if papers else "bm25f"
-
-
 def backend_names(backend: str) -> list[str]:
     names = [name.strip().lower() for name in backend.split("+")]
     for name in names:

@@ -1,1 +1,1 @@
-"""Shards, fingerprints, locks and executors."""
+"""Runs the core over a workspace: shards on disk, what is current, executors, and the decisions' home."""

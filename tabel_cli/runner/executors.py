@@ -1,4 +1,4 @@
-"""Run a task for each of some shard numbers: here, in worker processes, or on Slurm. A task knows nothing of which."""
+"""Run a task for each of some shards: here, in worker processes, or on Slurm. A task knows nothing of which."""
 
 import multiprocessing
 import os
@@ -18,13 +18,13 @@ THREAD_LIMITS = ("TABEL_THREADS", "POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPEN
 
 
 class Task(Protocol):
-    """It is pickled for other processes, and may be called again for a number that it has begun or done."""
+    """It is pickled for other processes, and may be called again for a shard that it has begun or done."""
 
-    def __call__(self, number: int) -> None: ...
+    def __call__(self, shard_id: int) -> None: ...
 
-    def is_done(self, number: int) -> bool: ...
+    def is_done(self, shard_id: int) -> bool: ...
 
-    def failed(self, number: int, reason: str, log: Path) -> str:
+    def failed(self, shard_id: int, reason: str, log: Path) -> str:
         """Note that a process elsewhere ended without finishing, and return the best account of why."""
 
 
@@ -51,11 +51,11 @@ class Execution:
             raise TabelError("--workers, --cpus, --minutes and --parallelism must be at least 1")
         self.share([])
 
-    def share(self, numbers: Sequence[int]) -> list[int]:
+    def share(self, shard_ids: Sequence[int]) -> list[int]:
         part, _, parts = (self.shard or "0/1").partition("/")
         if not (part.isdecimal() and parts.isdecimal() and int(part) < int(parts)):
             raise TabelError(f'--shard takes I/N, with I from 0 to N-1, such as 0/4; "{self.shard}" is not that')
-        return [number for number in numbers if number % int(parts) == int(part)]
+        return [shard_id for shard_id in shard_ids if shard_id % int(parts) == int(part)]
 
 
 LOCAL = Execution()
@@ -68,7 +68,7 @@ class _Once:
     work: Callable[[], object]
     note: Path
 
-    def __call__(self, number: int) -> None:
+    def __call__(self, shard_id: int) -> None:
         try:
             self.work()
         except TabelError as error:
@@ -76,10 +76,10 @@ class _Once:
             raise
         self.note.with_suffix(".done").touch()
 
-    def is_done(self, number: int) -> bool:
+    def is_done(self, shard_id: int) -> bool:
         return self.note.with_suffix(".done").exists()
 
-    def failed(self, number: int, reason: str, log: Path) -> str:
+    def failed(self, shard_id: int, reason: str, log: Path) -> str:
         return self.note.read_text(encoding="utf-8") if self.note.exists() else reason
 
 
@@ -91,18 +91,18 @@ def run_once(work: Callable[[], object], execution: Execution, root: Path) -> No
         list(execute(_Once(work, root / "runs" / f"{secrets.token_hex(6)}.error"), [0], execution, root))
 
 
-def execute(task: Task, numbers: Sequence[int], execution: Execution, root: Path) -> Iterator[int]:
-    """Yield each number when its task has finished."""
-    if execution.executor == "slurm" and numbers:
+def execute(task: Task, shard_ids: Sequence[int], execution: Execution, root: Path) -> Iterator[int]:
+    """Yield each shard's id when its task has finished."""
+    if execution.executor == "slurm" and shard_ids:
         from tabel_cli.runner.slurm import run_array
 
-        yield from run_array(task, numbers, execution, root / "runs" / "slurm")
-    elif execution.workers > 1 and len(numbers) > 1:
-        yield from _in_workers(task, numbers, min(execution.workers, len(numbers)))
+        yield from run_array(task, shard_ids, execution, root / "runs" / "slurm")
+    elif execution.workers > 1 and len(shard_ids) > 1:
+        yield from _in_workers(task, shard_ids, min(execution.workers, len(shard_ids)))
     else:
-        for number in numbers:
-            task(number)
-            yield number
+        for shard_id in shard_ids:
+            task(shard_id)
+            yield shard_id
 
 
 def _follow_parent() -> None:
@@ -116,7 +116,7 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _in_workers(task: Task, numbers: Sequence[int], workers: int) -> Iterator[int]:
+def _in_workers(task: Task, shard_ids: Sequence[int], workers: int) -> Iterator[int]:
     from tabel_cli.kernels import threads
 
     # Libraries read these as they load, so the workers must start with them.
@@ -125,7 +125,7 @@ def _in_workers(task: Task, numbers: Sequence[int], workers: int) -> Iterator[in
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
-        futures = {pool.submit(task, number): number for number in numbers}
+        futures = {pool.submit(task, shard_id): shard_id for shard_id in shard_ids}
         for future in as_completed(futures):
             future.result()
             yield futures[future]

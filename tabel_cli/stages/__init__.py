@@ -1,1 +1,1 @@
-"""One module per stage: a shard's frames in, a frame out."""
+"""One module for each stage, which says all of it: its schema, what it depends on, and its work."""

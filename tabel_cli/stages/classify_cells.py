@@ -1,13 +1,16 @@
 """Which cells are mentions, and of what type?"""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from tabel_cli.kb.index import Index
 from tabel_cli.models.protocols import CellClassifier
 from tabel_cli.papers import markup
-from tabel_cli.tables.shard import Shard, cells
+from tabel_cli.stages.stage import Setup, Stage
+from tabel_cli.tables.shard import CELL_SCHEMA, Shard, cells
 from tabel_cli.tables.sheets.sheet import plain_header
 from tabel_cli.tables.table import CELL_TYPES, ENTITY, FAMILIES
 from tabel_cli.text import values
@@ -16,7 +19,27 @@ _PLACE = ["table", "row", "col"]
 _WORTH_A_SEARCH = 0.003  # a cell at least this likely to be a method or dataset gets candidates
 
 
-def classify_paper_cells(shard: Shard, index: Index | None, model: CellClassifier) -> pl.DataFrame:
+class ClassifyCells(Stage):
+    name = "classify-cells"
+    schema = pl.Schema(
+        CELL_SCHEMA | {"table": pl.Int32, "mention": pl.String, "cell_type": pl.String, "family": pl.String}
+    )
+
+    def model_folder(self, setup: Setup) -> Path | None:
+        return super().model_folder(setup) if setup.papers else None
+
+    def depends_on(self, setup: Setup) -> list[Any]:
+        return [(setup.kb and (setup.kb.digest if setup.papers else setup.kb.attributes)) or None]
+
+    def run(self, shard: Shard, setup: Setup, model: CellClassifier | None) -> pl.DataFrame:
+        if model:
+            mentions = _typed_cells(shard, setup.kb, model)
+        else:
+            mentions = _plain_mentions(shard, setup.kb.attributes if setup.kb else [])
+        return mentions.select(self.schema.names()).cast(self.schema)
+
+
+def _typed_cells(shard: Shard, index: Index | None, model: CellClassifier) -> pl.DataFrame:
     """Each cell that is or may be a method, a dataset or a metric. `family` is the KB type to search, if any."""
     typed = model.classify(shard, index)
     likeliest = pl.concat_list(CELL_TYPES).list.arg_max().replace_strict(dict(enumerate(CELL_TYPES)))
@@ -33,7 +56,7 @@ def classify_paper_cells(shard: Shard, index: Index | None, model: CellClassifie
     )
 
 
-def classify_cells(shard: Shard, attributes: Sequence[str]) -> pl.DataFrame:
+def _plain_mentions(shard: Shard, attributes: Sequence[str]) -> pl.DataFrame:
     """The marked mentions, the cells of the named columns, or else the names in the columns that hold names."""
     tables = shard.tables.with_row_index("table").cast({"table": pl.Int32})
     options = {"empty_as_null": False, "keep_nulls": False}

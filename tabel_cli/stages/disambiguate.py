@@ -1,11 +1,12 @@
 """How likely is each candidate, for this cell alone? What the candidates' scores leave over is NIL."""
 
-import polars as pl
-
-from tabel_cli.kb.index import Index
-from tabel_cli.models.protocols import Disambiguator
-from tabel_cli.tables.shard import CELL, Shard
+from tabel_cli.models.protocols import Disambiguator, Scored
+from tabel_cli.stages.stage import ScoringStage, Setup
+from tabel_cli.tables.shard import Shard
 
 
-def disambiguate(shard: Shard, index: Index, model: Disambiguator) -> pl.DataFrame:
-    return shard.mentions.select(CELL).with_columns(model.disambiguate(shard, index).ranked().columns())
+class Disambiguate(ScoringStage):
+    name = "disambiguate"
+
+    def run(self, shard: Shard, setup: Setup, model: Disambiguator) -> Scored:
+        return self.as_stored(model.disambiguate(shard, setup.index))

@@ -1,8 +1,12 @@
 """Read the inputs, and pack whole tables and papers into shards."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
 from tabel_cli.errors import TabelError
+from tabel_cli.files import rereadable
 from tabel_cli.formats import read_documents
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.marks import with_marks
@@ -11,11 +15,17 @@ from tabel_cli.tables.table import Paper, Table
 SHARD_CELLS = 100_000  # a shard closes here even if it has room for more tables
 
 
-def ingest(options: TableInput) -> Iterator[list[Table | Paper]]:
-    return _packed(with_marks(read_documents(options), options), options.shard_size)
+def ingest(options: TableInput, in_memory: Iterable[Table] = ()) -> Iterator[list[Table | Paper]]:
+    return _packed(with_marks(chain(read_documents(options), in_memory), options), options)
 
 
-def _packed(documents: Iterable[Table | Paper], shard_size: int) -> Iterator[list[Table | Paper]]:
+def rereadable_tables(options: TableInput, folder: Path) -> TableInput:
+    """With a copy in `folder` in place of each pipe."""
+    targets, gold = (path and rereadable(path, folder) for path in (options.targets, options.gold))
+    return replace(options, paths=tuple(rereadable(path, folder) for path in options.paths), targets=targets, gold=gold)
+
+
+def _packed(documents: Iterable[Table | Paper], options: TableInput) -> Iterator[list[Table | Paper]]:
     places: dict[str, str] = {}
     shard: list[Table | Paper] = []
     tables = cells = 0
@@ -35,8 +45,10 @@ def _packed(documents: Iterable[Table | Paper], shard_size: int) -> Iterator[lis
         shard.append(document)
         tables += len(own)
         cells += sum(len(row) for table in own for row in table.rows)
-        if tables >= shard_size or cells >= SHARD_CELLS:
+        if tables >= options.shard_size or cells >= SHARD_CELLS:
             yield shard
             shard, tables, cells = [], 0, 0
     if shard:
         yield shard
+    if not places:
+        raise TabelError(f"{', '.join(map(str, options.paths)) or 'the input'}: no table was found")

@@ -1,5 +1,8 @@
 """Which K entities could each mention be?"""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -9,13 +12,49 @@ from tabel_cli.models.protocols import Retriever
 from tabel_cli.retrieval import backend_names, dense, lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of
-from tabel_cli.tables.shard import CELL, Shard, is_searched
+from tabel_cli.stages.kinds import kind_of
+from tabel_cli.stages.stage import Setup, Stage
+from tabel_cli.tables.shard import CELL, CELL_SCHEMA, Shard, is_searched
 
 
-def retrieve(shard: Shard, index: Index, backend: str, k: int, model: Retriever | None) -> pl.DataFrame:
-    """The back ends take turns. `model` replaces the built-in embeddings of `dense`."""
-    candidates = interleave([search(name, shard, index, k, model) for name in backend_names(backend)], k)
-    return shard.mentions.select(CELL).with_columns(candidates.series("candidates"))
+class Retrieve(Stage):
+    name = "retrieve"
+    schema = pl.Schema(CELL_SCHEMA | {"candidates": pl.List(pl.Int32)})
+
+    def model_folder(self, setup: Setup) -> Path | None:
+        """A model replaces the built-in embeddings of `dense`."""
+        folder = setup.chosen_model(self.name)
+        return folder if "dense" in setup.derive(backends) else None
+
+    def depends_on(self, setup: Setup) -> list[Any]:
+        return [setup.index.digest, setup.settings.k, setup.derive(backends)]
+
+    def prepare(self, setup: Setup) -> None:
+        if "elasticsearch" in setup.derive(backends):
+            from tabel_cli.retrieval.elasticsearch import ensure_indexed
+
+            ensure_indexed(setup.index)
+
+    def run(self, shard: Shard, setup: Setup, model: Retriever | None) -> Lists:
+        """The back ends take turns."""
+        k = setup.settings.k
+        return interleave([search(name, shard, setup.index, k, model) for name in setup.derive(backends)], k)
+
+    def to_frame(self, shard: Shard, output: Lists) -> pl.DataFrame:
+        return shard.mentions.select(CELL).with_columns(output.series("candidates"))
+
+    def from_frame(self, frame: pl.DataFrame) -> Lists:
+        return Lists.of(frame["candidates"])
+
+
+def backends(setup: Setup) -> list[str]:
+    if setup.settings.backend:
+        return backend_names(setup.settings.backend)
+    # A model that does nothing but retrieve is meant to be used. RoCEL searches the whole KB only when asked to.
+    folder = setup.settings.models.get(Retrieve.name)
+    if Retrieve.name in setup.models or (folder and kind_of(folder).stages == (Retrieve.name,)):
+        return ["sources" if setup.papers else "bm25f", "dense"]
+    return ["sources", "context", "bm25f"] if setup.papers else ["bm25f"]
 
 
 def search(backend: str, shard: Shard, index: Index, k: int, model: Retriever | None) -> Lists:

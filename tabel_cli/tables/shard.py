@@ -1,8 +1,8 @@
-"""The frames that make up a shard, and their schemas."""
+"""A shard, and the frames in which it holds its tables."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,43 +13,58 @@ from tabel_cli.tables.table import Paper, Table
 
 T = TypeVar("T")
 CELL = ["table_id", "row", "col"]
-_CELL = {"table_id": pl.String, "row": pl.Int32, "col": pl.Int32}
-_TEXTS, _SCORES = pl.List(pl.String), pl.List(pl.Float32)
+CELL_SCHEMA: dict[str, Any] = {"table_id": pl.String, "row": pl.Int32, "col": pl.Int32}
+_TEXTS = pl.List(pl.String)
 _REFERENCE = {"number": pl.Int32} | dict.fromkeys(
     ("title", "author", "year", "abstract", "url", "arxiv_id", "key"), pl.String
 )
-_FOLDERS: dict[str, dict[str, Any]] = {
+_INGESTED: dict[str, dict[str, Any]] = {
     "ingest": dict.fromkeys(("table_id", "paper_id", "title", "section", "caption"), pl.String)
     | {"first_row": pl.Int32, "headers": _TEXTS, "rows": pl.List(_TEXTS), "columns": pl.List(pl.Int32)}
+    | {"lines": pl.List(pl.Int32)}  # each row's number as the user's spreadsheet shows it; null in format 1
     | {"marked": pl.List(pl.Struct({"row": pl.Int32, "col": pl.Int32, "text": pl.String}))},
     "papers": dict.fromkeys(("paper_id", "title", "abstract", "author", "year", "fold"), pl.String)
     | {"paragraphs": _TEXTS, "references": pl.List(pl.Struct(_REFERENCE))},
-    "gold": _CELL | {"entities": _TEXTS, "cell_type": pl.String, "sources": pl.List(pl.Int32), "column_types": _TEXTS},
-    # From here on, each frame has one row per mention, in the same order.
-    "classify-cells": _CELL | {"table": pl.Int32, "mention": pl.String, "cell_type": pl.String, "family": pl.String},
-    "match-sources": _CELL | {"sources": pl.List(pl.Int32), "source_scores": _SCORES},
-    "retrieve": _CELL | {"candidates": pl.List(pl.Int32)},
-    "disambiguate": _CELL | {"candidates": pl.List(pl.Int32), "scores": _SCORES},
-    "link-rows-cols": _CELL
-    | dict.fromkeys(("mention", "entity_id", "entity_name"), pl.String)
-    | {"score": pl.Float64, "best_id": pl.String, "status": pl.String, "cell_type": pl.String, "source": pl.Int32}
-    | {"candidates": pl.List(pl.Int32), "scores": _SCORES},
+    "gold": CELL_SCHEMA
+    | {"entities": _TEXTS, "cell_type": pl.String, "sources": pl.List(pl.Int32), "column_types": _TEXTS},
 }
-SCHEMAS = {folder: pl.Schema(columns) for folder, columns in _FOLDERS.items()}
+SCHEMAS = {name: pl.Schema(columns) for name, columns in _INGESTED.items()}
+
+
+class Stages(Protocol):
+    """Where a shard gets what it does not hold yet."""
+
+    def frame(self, shard: "Shard", name: str) -> pl.DataFrame: ...
+
+    def output(self, shard: "Shard", stage: str) -> Any: ...
 
 
 class Shard:
     """Whole tables, and what the stages have found in them so far. It has no way to the gold labels."""
 
-    def __init__(self, frames: dict[str, pl.DataFrame], load: Callable[[str], pl.DataFrame] | None = None) -> None:
+    has_papers = False
+
+    def __init__(self, frames: dict[str, pl.DataFrame], stages: Stages | None = None) -> None:
         self.frames = frames
-        self._load = load or frames.__getitem__
+        self.outputs: dict[str, Any] = {}
+        self._stages = stages
         self._derived: dict[Any, Any] = {}
 
-    def __getitem__(self, folder: str) -> pl.DataFrame:
-        if folder not in self.frames:
-            self.frames[folder] = self._load(folder)
-        return self.frames[folder]
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        """`ingest`, `papers`, or a stage's output as it is stored."""
+        if name not in self.frames and self._stages:
+            self.frames[name] = self._stages.frame(self, name)
+        return self.frames[name]
+
+    def output(self, stage: str) -> Any:
+        """A stage's output in its own form: `Lists` for `retrieve`, and `Scored` for the stages that score."""
+        if stage not in self.outputs and self._stages:
+            self.outputs[stage] = self._stages.output(self, stage)
+        return self.outputs[stage]
+
+    def replace(self, stage: str, output: Any) -> None:
+        self.frames.pop(stage, None)
+        self.outputs[stage] = output
 
     @property
     def tables(self) -> pl.DataFrame:
@@ -63,9 +78,13 @@ class Shard:
     def mentions(self) -> pl.DataFrame:
         return self["classify-cells"]
 
-    @property
-    def has_papers(self) -> bool:
-        return self.tables["paper_id"].is_not_null().any()
+    def is_linkable(self) -> np.ndarray:
+        """Which mentions may be linked."""
+        return np.ones(self.mentions.height, bool)
+
+    def likeliest_sources(self) -> pl.Series:
+        """For each mention, the reference that introduced it, or null."""
+        return pl.Series(dtype=pl.Int32).extend_constant(None, self.mentions.height)
 
     def plain(self, texts: pl.Series) -> pl.Series:
         """Texts of these tables, without any markup."""
@@ -99,7 +118,7 @@ def cells(shard: Shard) -> pl.DataFrame:
 
 def is_searched(shard: Shard) -> np.ndarray:
     """Which mentions get candidates: in a paper, those that may be methods or datasets."""
-    return shard.mentions["family"].is_not_null().to_numpy() | (not shard.has_papers)
+    return shard.mentions["family"].is_not_null().to_numpy() if shard.has_papers else shard.is_linkable()
 
 
 def records(documents: Sequence[Table | Paper]) -> dict[str, list[dict[str, Any]]]:
@@ -107,7 +126,7 @@ def records(documents: Sequence[Table | Paper]) -> dict[str, list[dict[str, Any]
     found: dict[str, list[dict[str, Any]]] = {"ingest": [], "papers": [], "gold": []}
 
     def add(folder: str, source: object, **more: Any) -> None:
-        found[folder].append({name: more.get(name, getattr(source, name, None)) for name in _FOLDERS[folder]})
+        found[folder].append({name: more.get(name, getattr(source, name, None)) for name in _INGESTED[folder]})
 
     for document in documents:
         paper_id = None

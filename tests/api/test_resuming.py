@@ -37,9 +37,9 @@ def links(tabel, web):
 
 def test_a_changed_setting_redoes_its_stage_and_the_later_ones(tabel, links):
     assert redone(tabel) == {}
-    assert redone(tabel, "--threshold", 0.9) == {"link-rows-cols": 4}
+    assert redone(tabel, "--threshold", 0.9) == {}
     assert redone(tabel, "--k", 5) == dict.fromkeys(STAGES[3:], 4)
-    assert redone(tabel) == {}
+    assert redone(tabel, "--k", 5) == {}
 
 
 def test_a_changed_table_redoes_its_shard_and_a_changed_label_nothing(tabel, web, links):

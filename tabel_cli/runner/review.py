@@ -1,44 +1,46 @@
 """Cells with their candidates and evidence, for `tabel explain` and the report."""
 
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tabel_cli.api.exports import check_output, files_read
-from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.kernels import Array
 from tabel_cli.models.protocols import Scored
 from tabel_cli.output.report import write_page
 from tabel_cli.papers import markup
-from tabel_cli.stages.link_rows_cols import AMBIGUOUS, DECIDED, NO_MENTION
-from tabel_cli.tables.decisions import row_texts
+from tabel_cli.runner.decisions import listed
+from tabel_cli.runner.pipeline import Pipeline
+from tabel_cli.stages.decide import AMBIGUOUS, DECIDED, NO_MENTION
+from tabel_cli.stages.order import LAST
+from tabel_cli.tables.decisions import column_name, row_text
 from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.sheets.sheet import find_column, no_such_column
 
-_LAST = "link-rows-cols"
 _EVIDENCE = ("name", "row", "column", "source", "title", "text", "position", "prior", "rivals")
 _BINS = 20
 _SHOWN_CHARACTERS, _SHOWN_COLUMNS = 200, 60
 
 
 def _cells(pipeline: Pipeline, shard: Shard, mentions: Array) -> list[dict[str, Any]]:
-    index, links = pipeline.chain.index, shard[_LAST]
+    index, links = pipeline.linker.index, pipeline.decider.links(shard)
     scored = Scored.of(links).take(mentions)
     lists = scored.candidates
-    model = pipeline.chain.model(_LAST, shard.has_papers)
+    model = pipeline.linker.model(LAST, shard.has_papers)
     pairs = index.take(lists.items, ["id", "name", "description", "attributes"]).rename({"name": "entity_name"})
     pairs = pairs.with_columns(
-        number=mentions[lists.owners], entity=lists.items, score=scored.scores.astype(float).round(4)
+        mention=mentions[lists.owners], entity=lists.items, score=scored.scores.astype(float).round(4)
     )
     groups: list[str] = []
     if hasattr(model, "explain") and len(pairs):
         evidence = model.explain(shard, index, mentions)
+        evidence = evidence.rename({evidence.columns[0]: "mention"})
         groups = [group for group in _EVIDENCE if group in evidence.columns]
-        pairs = pairs.join(evidence, on=["number", "entity"], how="left", maintain_order="left")
+        pairs = pairs.join(evidence, on=["mention", "entity"], how="left", maintain_order="left")
     candidates = [
         {
             "id": pair["id"],
@@ -52,26 +54,27 @@ def _cells(pipeline: Pipeline, shard: Shard, mentions: Array) -> list[dict[str, 
         }
         for pair in pairs.iter_rows(named=True)
     ]
-    own = links.select(
-        "table_id", "row", "col", "mention", "status", "entity_id", "entity_name", "score", row_text=row_texts(shard)
-    )[mentions]
-    return [
-        cell | {"candidates": candidates[lists.starts[at] : lists.starts[at + 1]]}
-        for at, cell in enumerate(own.to_dicts())
-    ]
+    own = links.select("table_id", "row", "col", "mention", "status", "entity_id", "entity_name", "score")[mentions]
+    table_at = cache(lambda position: shard.tables.row(position, named=True))
+    cells = own.to_dicts()
+    for at, (cell, table) in enumerate(zip(cells, map(table_at, shard.mentions["table"][mentions]), strict=True)):
+        cell["row_text"] = row_text(table["rows"][cell["row"] - table["first_row"]])
+        cell["column"] = column_name(table["headers"], cell["col"])
+        cell["candidates"] = candidates[lists.starts[at] : lists.starts[at + 1]]
+    return cells
 
 
 def explain_cell(pipeline: Pipeline, table_id: str, row: int, column: str) -> dict[str, Any]:
     known: list[str] = []
-    for number in pipeline.numbers:
-        shard = pipeline.shard(number)
+    for shard_id in pipeline.shard_ids:
+        shard = pipeline.shard(shard_id)
         known = [*known, *shard.tables["table_id"].head(5)][:5]
         for headers in shard.tables.filter(table_id=table_id)["headers"].to_list():
             col = int(column) if column.isdecimal() else find_column(column, headers, table_id)
             if col is None:
                 raise no_such_column(column, headers, table_id)
             known = [table_id]
-            found = shard[_LAST].with_row_index().filter(table_id=table_id, row=row, col=col)["index"]
+            found = shard.mentions.with_row_index().filter(table_id=table_id, row=row, col=col)["index"]
             if len(found):
                 return _cells(pipeline, shard, found.to_numpy().astype(np.int64))[0]
     if table_id in known:
@@ -91,21 +94,20 @@ def _doubts(links: pl.DataFrame, threshold: float) -> pl.DataFrame:
 
 def write_report(pipeline: Pipeline, out: Path, most: int = 3000) -> None:
     """Only the `most` doubtful mentions go on the page, with their rows. The counts cover all."""
-    check_output(out, files_read(pipeline), endings=(".html", ".htm"))
-    threshold = pipeline.settings.threshold
-    if threshold is None:
-        threshold = pipeline.chain.model(_LAST, pipeline.shards[0].papers).threshold
+    threshold = pipeline.linker.threshold(pipeline.shards[0].papers)
     counts: Counter[str] = Counter()
     histogram, chosen = np.zeros(_BINS, int), list[pl.DataFrame]()
-    for number, links in enumerate(pipeline.frames(_LAST)):
-        doubts = _doubts(links, threshold).with_columns(shard=number)
+    for shard_id in pipeline.shard_ids:
+        doubts = _doubts(pipeline.decider.links(pipeline.shard(shard_id)), threshold).with_columns(shard=shard_id)
         counts.update(doubts["status"])
         histogram += np.histogram(doubts["score"], _BINS, (0, 1))[0]
         chosen = [pl.concat([*chosen, doubts]).sort("doubt", descending=True, maintain_order=True).head(most)]
     mentions: dict[int, dict[str, Any]] = {}
     tables: dict[str, dict[str, Any]] = {}
-    for (number,), own in chosen[0].with_row_index("place").sort("shard", "at").group_by("shard", maintain_order=True):
-        shard = pipeline.shard(number)
+    for (shard_id,), own in (
+        chosen[0].with_row_index("place").sort("shard", "at").group_by("shard", maintain_order=True)
+    ):
+        shard = pipeline.shard(shard_id)
         cells = _cells(pipeline, shard, own["at"].to_numpy().astype(np.int64))
         mentions |= zip(own["place"], cells, strict=True)
         shown = (markup.readable(pl.element()) if shard.has_papers else pl.element()).str.head(_SHOWN_CHARACTERS)
@@ -127,5 +129,6 @@ def write_report(pipeline: Pipeline, out: Path, most: int = 3000) -> None:
         "counts": counts,
         "histogram": histogram.tolist(),
         "tables": list(tables.values()),
+        "decisions": listed(pipeline.decider.decisions.all, pipeline.linker.index),
     }
     write_page(out, content | {"mentions": [mentions[place] for place in sorted(mentions)]})

@@ -1,4 +1,4 @@
-"""A workspace's labelled tables in memory, for training and for cross-validation."""
+"""Labelled papers in memory, for training and for cross-validation."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -7,15 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from tabel_cli.api.pipeline import Pipeline
 from tabel_cli.errors import TabelError
 from tabel_cli.evaluation.gold import entity_numbers, resolved
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
+from tabel_cli.linker import Linker
 from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.protocols import Scored
-from tabel_cli.runner.settings import Settings
-from tabel_cli.stages.chain import Chain
 from tabel_cli.tables.shard import CELL, Shard, cells
 from tabel_cli.tables.table import CELL_TYPES
 
@@ -46,24 +44,16 @@ class Given:
 
 
 class Corpus:
-    """The papers of a workspace."""
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        numbers = [number for number in pipeline.numbers if pipeline.shards[number].papers]
-        if not numbers:
-            raise TabelError("this needs labelled papers; run `tabel ingest` on S2abEL's release or data in its format")
-        self.tables, self.papers, gold = (
-            pl.concat(pipeline.read(name, n) for n in numbers) for name in ("ingest", "papers", "gold")
-        )
+    def __init__(self, frames: dict[str, pl.DataFrame], linker: Linker) -> None:
+        """From the `ingest`, `papers` and `gold` frames. It takes the linker's KB and settings, but not its models."""
         # In the order of their ids, so that no result depends on the order of the input.
-        self.papers, self.tables = self.papers.sort("paper_id"), self.tables.sort("paper_id", "table_id")
-        self.index = pipeline.chain.index
-        self.gold = resolved(gold, entity_numbers([gold], self.index))
-        settings = pipeline.settings
-        self.chain = Chain(
-            Settings(k=settings.k, backend=settings.backend, threshold=settings.threshold), self.index, pipeline.device
-        )
+        self.papers, self.tables = frames["papers"].sort("paper_id"), frames["ingest"].sort("paper_id", "table_id")
+        self.index, self.device, self.settings = linker.index, linker.device, replace(linker.settings, models={})
+        self.gold = resolved(frames["gold"], entity_numbers([frames["gold"]], self.index))
         self.folds: list[str] = self.papers["fold"].unique().sort().to_list()
+
+    def linker(self, models: dict[str, Any], threshold: float | None = None) -> Linker:
+        return Linker.of(self.index, replace(self.settings, threshold=threshold), self.device, models=models)
 
     def check_fold(self, fold: str) -> None:
         if fold == VALIDATION_FOLD:
@@ -84,9 +74,7 @@ class Corpus:
 
     def labelled(self, folds: Collection[str], models: dict[str, Any]) -> LabelledShard:
         """These folds, with each stage's frame made on demand by `models`."""
-        return LabelledShard(
-            replace(self.chain, models=models).lazy(self.frames(folds)), self.index, self.gold_of(folds)
-        )
+        return LabelledShard(self.linker(models).shard(self.frames(folds)), self.index, self.gold_of(folds))
 
     def with_gold_types(self, folds: Collection[str]) -> LabelledShard:
         return self.labelled(folds, {"classify-cells": GoldTypes(self.gold)})
@@ -102,8 +90,8 @@ class Corpus:
         shard = self._typed
 
         def retrieve(sources: Scored) -> Lists:
-            chain = replace(self.chain, models={"match-sources": Given(sources)})
-            shard.frames["match-sources"] = chain.compute("match-sources", shard)
-            return Lists.of(chain.compute("retrieve", shard)["candidates"])
+            linker = self.linker({"match-sources": Given(sources)})
+            shard.replace("match-sources", linker.run("match-sources", shard))
+            return linker.run("retrieve", shard)
 
         return fit(LabelledShard(shard, self.index, self.gold_of(folds)), retrieve, without)

@@ -1,0 +1,71 @@
+"""Write a finished workspace's links in the layout that the user asks for."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from tabel_cli.errors import TabelError
+from tabel_cli.formats import inputs
+from tabel_cli.kb.index import Index
+from tabel_cli.output import flat
+from tabel_cli.progress import log
+from tabel_cli.runner.pipeline import Pipeline
+from tabel_cli.stages.decide import AMBIGUOUS, DECIDED, LINKED, as_links_file
+from tabel_cli.tables import sheets
+
+FLAT_LAYOUTS = ("links", "candidates", "semtab")
+LAYOUTS = {
+    "links": (".csv", ".parquet", ".xlsx"),
+    "table": (".csv", ".xlsx"),
+    "candidates": (".csv", ".parquet", ".xlsx"),
+    "semtab": (".csv",),
+}
+_TIED = "the KB has each entity more than once, or the table has no column that tells its namesakes apart"
+_UNMATCHED = (
+    "the KB is from another domain or language; its names are in another column (--name-column); or the wrong columns "
+    "were linked (--column)"
+)
+
+
+def check_name(out: Path, layout: str | None = None, endings: Sequence[str] = ()) -> None:
+    """Refuse, before any work, a file that cannot be written."""
+    if layout and layout not in LAYOUTS:
+        raise TabelError(f'--layout: "{layout}" is unknown; choose from {", ".join(LAYOUTS)}')
+    endings = endings or LAYOUTS[layout or "links"]
+    if out.suffix.lower() not in endings or out.is_dir():
+        raise TabelError(f"{out}: give a file name that ends in {' or '.join(endings)}")
+
+
+def laid_out(links: pl.DataFrame, layout: str | None, index: Index, papers: bool) -> pl.DataFrame:
+    if layout == "candidates":
+        return flat.candidates(links, index)
+    return flat.semtab(links) if layout == "semtab" else as_links_file(links, papers)
+
+
+def export(pipeline: Pipeline, out: Path, layout: str | None = None) -> None:
+    if layout == "table" or (layout is None and out.suffix.lower() == ".xlsx"):
+        files = list(inputs(pipeline.tables))
+        if files and all(format in sheets.FORMATS for _, format in files):
+            from tabel_cli.output.annotated import write_annotated
+
+            write_annotated(files, pipeline.tables, pipeline.links, out)
+            return
+        if layout:
+            raise TabelError("--layout table is for spreadsheets and other files of plain tables; use --layout links")
+    frames = (laid_out(links, layout, pipeline.linker.index, pipeline.has_papers) for links in pipeline.links())
+    flat.write(out, frames, header=layout != "semtab")
+
+
+def summarise(links: Iterable[pl.DataFrame]) -> Counter[str]:
+    """Count the outcomes, and say so if they suggest a mistake."""
+    counts: Counter[str] = Counter()
+    for frame in links:
+        counts.update(dict(frame["status"].value_counts().iter_rows()))
+    if not counts:
+        log.warning("no cell looks like a name; choose the columns to link with --column")
+    elif counts[LINKED] <= 0.02 * counts.total() and not counts[DECIDED]:
+        causes = _TIED if 2 * counts[AMBIGUOUS] > counts.total() else _UNMATCHED
+        log.warning(f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: {causes}")
+    return counts

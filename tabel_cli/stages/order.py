@@ -1,0 +1,19 @@
+"""The stages between `ingest` and deciding, in the order in which they run."""
+
+from tabel_cli.stages.classify_cells import ClassifyCells
+from tabel_cli.stages.disambiguate import Disambiguate
+from tabel_cli.stages.link_rows_cols import LinkRowsCols
+from tabel_cli.stages.match_sources import MatchSources
+from tabel_cli.stages.retrieve import Retrieve
+from tabel_cli.stages.stage import Stage
+
+STAGES: dict[str, Stage] = {
+    stage.name: stage for stage in (ClassifyCells(), MatchSources(), Retrieve(), Disambiguate(), LinkRowsCols())
+}
+FIRST, *_, LAST = STAGES
+
+
+def up_to(last: str) -> list[str]:
+    """None for `ingest`."""
+    names = list(STAGES)
+    return names[: names.index(last) + 1] if last in STAGES else []

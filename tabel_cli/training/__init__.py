@@ -1,0 +1,1 @@
+"""Training examples, folds, and the recipe of the shipped models."""
