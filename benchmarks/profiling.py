@@ -9,8 +9,8 @@ from torch import nn
 from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.profiles import LOGIT, Profiler
 from tabel_cli.kernels import Lists, frozen
-from tabel_cli.models.builtin.ranker import score
-from tabel_cli.models.builtin.training import cell_inputs, fit_network, mention_weights
+from tabel_cli.models.builtin.ranker import cell_inputs, score
+from tabel_cli.models.builtin.training import fit_network, mention_weights
 from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of, surroundings
@@ -19,7 +19,7 @@ WIDTH, EPOCHS, BATCH = 32, 5, 256
 CLOSE, FAR = 16, 16  # candidates for each mention: the best spelt, and others at random
 TEMPER = 0.6  # of the spelling's log-odds, so that far candidates teach something too
 INPUT = 3 / UNIT
-_WITHOUT_PROFILES = lexical.Weights(profile=0, sketch_profile=0)
+_WITHOUT_PROFILES = lexical.Weights(profile=0, rough_profile=0)
 
 
 class Profiling:
@@ -27,9 +27,11 @@ class Profiling:
         self.index, self.weights = labelled.index, mention_weights(labelled)
         queries = labelled.shard.derive(queries_of, self.index)
         found = lexical.candidates(queries, self.index, 100, labelled.has_label, _WITHOUT_PROFILES)
-        candidates, features = cell_inputs(labelled, found.where(found.ranks < 50))
+        candidates, features = cell_inputs(labelled.shard, labelled.index, found.where(found.ranks < 50))
         network = fit_network("cell", [labelled], [(candidates, features)])
-        scored = score(network, *cell_inputs(labelled, interleave([found, labelled.answers], 101))).ranked()
+        scored = score(
+            network, *cell_inputs(labelled.shard, labelled.index, interleave([found, labelled.answers], 101))
+        ).ranked()
         lists = scored.candidates
         nil = (1 - lists.reduce(np.add, scored.scores)).clip(1e-5)
         logits, right = TEMPER * np.log(scored.scores.clip(1e-9) / nil[lists.owners]), labelled.is_right(lists)
@@ -56,7 +58,7 @@ class Profiling:
             entities, owners = self.lists.items[pairs.items], torch.from_numpy(pairs.owners)
             shown = random.random((BATCH, self.cells.shape[1], 1)) > 0.15  # headers and titles may be missing
             cells = nn.functional.dropout(torch.from_numpy(self.cells[batch] * shown).flatten(1) * INPUT, 0.2)
-            theirs = torch.from_numpy(np.hstack([kb.fact_vectors[entities], kb.name_vectors[entities]])) * INPUT
+            theirs = torch.from_numpy(np.hstack([kb.description_vectors[entities], kb.name_vectors[entities]])) * INPUT
             logits = (maps["cell"](cells)[owners] * maps["entity"](theirs)).sum(1)
             odds = (logits + torch.from_numpy(self.logits[pairs.items])).clamp(max=40).exp()
             right = Lists(pairs.starts, self.right[pairs.items])
@@ -89,6 +91,8 @@ def with_profiler(index, profiler):
     """The index as if it had been built with this profiler."""
     kb, index = index.entities, copy(index)
     spans = (slice(at, at + 100_000) for at in range(0, len(index), 100_000))
-    profiles = np.concatenate([profiler.of_entities(kb.fact_vectors[span], kb.name_vectors[span]) for span in spans])
+    profiles = np.concatenate(
+        [profiler.of_entities(kb.description_vectors[span], kb.name_vectors[span]) for span in spans]
+    )
     index.profiler, index.entities = profiler, kb._replace(profiles=frozen(profiles, np.int8))
     return index

@@ -55,7 +55,7 @@ def _ingredients(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Ite
     elif isinstance(value, tuple | list | numba.types.BaseTuple):
         yield from _ingredients(getattr(value, "instance_class", type(value)), seen)
         yield len(value)
-        for item in value if isinstance(value, tuple | list) else value.types:
+        for item in value:  # type: ignore[union-attr]
             yield from _ingredients(item, seen, names)
     elif isinstance(value, type):
         yield value.__module__, value.__qualname__, getattr(value, "_fields", 0), getattr(value, "_field_defaults", 0)

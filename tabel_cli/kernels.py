@@ -58,15 +58,18 @@ def threads() -> int:
 def spread(function: Callable[..., None], count: int, *arguments: Any, grain: int = 128) -> None:
     """Call `function(first, last, *arguments)` over `range(count)`, on all threads."""
     pieces = max(min(count // grain, 4 * threads()), 1)
+    if pieces == 1:
+        return function(0, count, *arguments)
     bounds = [count * piece // pieces for piece in range(pieces + 1)]
     with ThreadPoolExecutor(threads()) as pool:
         list(pool.map(lambda span: function(*span, *arguments), pairwise(bounds)))
+    return None
 
 
 def frozen(values: Any, dtype: Any) -> Array:
     """A read-only array. Kernels take all inputs so, or numba would compile them again for memory-mapped ones."""
     array = np.ascontiguousarray(values, dtype).view()
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -78,12 +81,18 @@ class Lists(NamedTuple):
 
     @staticmethod
     def of(series: pl.Series, dtype: Any = np.int32) -> "Lists":
-        return Lists(starts_of(series.list.len()), frozen(flattened(series).to_numpy(), dtype))
+        starts, items = unnested(series.to_arrow())
+        return Lists(starts, frozen(items.to_numpy(zero_copy_only=False), dtype))
 
     @staticmethod
     def grouped(owners: Any, items: Any, count: int) -> "Lists":
         """`count` lists, from items in the order of their owners."""
         return Lists(starts_of(np.bincount(np.asarray(owners, np.int64), minlength=count)), frozen(items, np.int32))
+
+    @staticmethod
+    def members(groups: Array, count: int = 0) -> "Lists":
+        """For each group, the positions that have it."""
+        return Lists.grouped(groups, groups.argsort(kind="stable"), count)
 
     @staticmethod
     def padded(matrix: Array) -> "Lists":
@@ -92,12 +101,12 @@ class Lists(NamedTuple):
 
     @property
     def lengths(self) -> Array:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def owners(self) -> Array:
         """For each item, the list that holds it."""
-        return np.repeat(np.arange(len(self.starts) - 1), self.lengths)
+        return np.arange(len(self.starts) - 1).repeat(self.lengths)
 
     def series(self, name: str, items: Any = None) -> pl.Series:
         """These lists, or `items` cut up in the same way."""
@@ -115,11 +124,10 @@ class Lists(NamedTuple):
     @property
     def ranks(self) -> Array:
         """For each item, its position in its list."""
-        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.lengths)
+        return np.arange(len(self.items)) - self.starts[:-1].repeat(self.lengths)
 
     def where(self, keep: Array) -> "Lists":
-        kept = np.concatenate([[0], np.cumsum(keep)])
-        return Lists(frozen(kept[self.starts], np.int64), frozen(self.items[keep], self.items.dtype))
+        return Lists(frozen(starts_of(keep)[self.starts], np.int64), frozen(self.items[keep], self.items.dtype))
 
     def among(self, others: "Lists") -> Array:
         """For each item, whether the list at the same position in `others` has it."""
@@ -130,11 +138,13 @@ class Lists(NamedTuple):
         first = self.starts[which]
         lengths = self.starts[which + 1] - first
         starts = starts_of(lengths)
-        return Lists(starts, np.repeat(first - starts[:-1], lengths) + np.arange(starts[-1]))
+        return Lists(starts, (first - starts[:-1]).repeat(lengths) + np.arange(starts[-1]))
 
     def reduce(self, operation: np.ufunc, values: Array, empty: float = 0) -> Array:
         """Reduce `values`, which has one row per item, over each list."""
         filled = self.lengths > 0
+        if len(filled) and filled.all():
+            return operation.reduceat(values, self.starts[:-1], dtype=values.dtype)
         reduced = np.full((len(filled), *values.shape[1:]), empty, values.dtype)
         if filled.any():
             reduced[filled] = operation.reduceat(values, self.starts[:-1][filled])
@@ -153,18 +163,44 @@ class Texts(NamedTuple):
 def starts_of(lengths: Any) -> Array:
     if isinstance(lengths, pl.Series):
         lengths = lengths.fill_null(0).to_numpy()
-    return frozen(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), np.int64)
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=starts[1:])
+    starts.setflags(write=False)
+    return starts
+
+
+def group_ids(*keys: Array) -> Array:
+    """Equal combinations of keys get the same id. Ids count from 0, in the order of the keys."""
+    order = np.lexsort(keys[::-1])
+    is_new = np.zeros(len(order), bool)
+    for key in keys:
+        is_new[1:] |= key[order[1:]] != key[order[:-1]]
+    ids = np.empty(len(order), np.int64)
+    ids[order] = is_new.cumsum()
+    return ids
+
+
+def unnested(lists: pa.Array) -> tuple[Array, pa.Array]:
+    """Where each list starts, and all their items. A null list is empty."""
+    if lists.null_count:
+        return starts_of(lists.value_lengths().fill_null(0).to_numpy()), lists.flatten()
+    starts = lists.offsets.to_numpy()
+    return frozen(starts - starts[0], np.int64), lists.flatten()
 
 
 def flattened(series: pl.Series) -> pl.Series:
     return series.explode(empty_as_null=False, keep_nulls=False)
 
 
-def utf8(strings: pl.Series) -> Lists:
+def utf8(strings: pl.Series | pa.Array) -> Lists:
     """The bytes of each string."""
-    strings = strings.fill_null("")
-    joined = strings.str.join("").cast(pl.Binary)[0]
-    return Lists(starts_of(strings.str.len_bytes()), np.frombuffer(joined, np.uint8))
+    array = strings.to_arrow() if isinstance(strings, pl.Series) else strings
+    array = array if array.type == pa.large_string() else array.cast(pa.large_string())
+    array = array.fill_null("") if array.null_count else array
+    _, offsets, chars = array.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+    spelt = np.frombuffer(chars or b"", np.uint8)[starts[0] : starts[-1]]
+    return Lists(frozen(starts - starts[0], np.int64), frozen(spelt, np.uint8))
 
 
 @step
@@ -188,7 +224,7 @@ def _hash_all(strings: Lists, out: Array) -> None:
         out[at] = hash_span(strings.items, strings.starts[at], strings.starts[at + 1], -1)
 
 
-def hashes(strings: pl.Series) -> Array:
+def hashes(strings: pl.Series | pa.Array) -> Array:
     out = np.empty(len(strings), np.uint64)
     _hash_all(utf8(strings), out)
     return out

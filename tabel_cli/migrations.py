@@ -13,6 +13,7 @@ import orjson
 from tabel_cli.errors import TabelError
 
 Manifest = dict[str, Any]
+FIRST_EMBEDDING = "eaf739d1df611cece9d705f5"  # format 1 recorded no embedding, as there was only this one
 
 
 def _workspace_2(manifest: Manifest) -> Manifest:
@@ -25,7 +26,7 @@ def _workspace_2(manifest: Manifest) -> Manifest:
 STEPS: dict[str, list[Callable[[Manifest], Manifest]]] = {
     "workspace": [_workspace_2],
     "index": [],
-    "model": [],
+    "model": [lambda manifest: {"feature_version": 1, "embedding": FIRST_EMBEDDING}],
 }
 
 

@@ -26,10 +26,13 @@ class ArrayFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._ends: dict[str, int] = {}
+        self._mapped: dict[str, Array] = {}
 
     def __getitem__(self, name: str) -> Array:
-        path, dtype = self.folder / name, DTYPES[name.rpartition(".")[2]]
-        return frozen(np.memmap(path, dtype, "r") if path.stat().st_size else [], dtype)
+        if name not in self._mapped:
+            path, dtype = self.folder / name, DTYPES[name.rpartition(".")[2]]
+            self._mapped[name] = frozen(np.memmap(path, dtype, "r") if path.stat().st_size else [], dtype)
+        return self._mapped[name]
 
     def lists(self, name: str) -> Lists:
         return Lists(self[f"{name}.starts"], self[f"{name}.items"])
@@ -39,6 +42,7 @@ class ArrayFolder:
         with (self.folder / name).open("ab" if name in self._ends else "wb") as stream:
             stream.write(np.ascontiguousarray(values, DTYPES[name.rpartition(".")[2]]).reshape(-1).view(np.uint8).data)
         self._ends.setdefault(name, 0)
+        self._mapped.pop(name, None)
 
     def append_offsets(self, name: str, offsets: Array) -> None:
         """Continue a file of offsets with some that start from 0."""

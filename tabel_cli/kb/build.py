@@ -14,13 +14,13 @@ from tabel_cli.kb import embedding, profiles
 from tabel_cli.kb.arrays import ArrayFolder
 from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE, SCHEMA
 from tabel_cli.kb.forms import (
+    CODED_WORDS,
     MINOR_WORDS,
-    SKETCH_WORDS,
     TYPO_BYTES,
     Keys,
+    code_names,
     form_keys,
     forms_of,
-    sketch_names,
     spelling_hashes,
     typo_keys,
 )
@@ -32,13 +32,13 @@ from tabel_cli.kb.vectors import write_vector_index
 from tabel_cli.kernels import Lists, flattened, frozen, hashes, starts_of, utf8
 from tabel_cli.progress import track
 
-MAX_FACT_WORDS = 400
+MAX_DESCRIPTION_WORDS = 400
 _TYPE_WORDS = 3
 _FAMOUS = 10_000  # entities
-Facts = dict[str, Any]  # what a step adds to the index's manifest
+Entries = dict[str, Any]  # what a step adds to the index's manifest
 
 
-def steps(source: KBInput) -> dict[str, Callable[[Index], Facts]]:
+def steps(source: KBInput) -> dict[str, Callable[[Index], Entries]]:
     """In order. Each gets the index as far as it is built."""
     return {
         "entities": lambda index: _store_entities(index, source),
@@ -66,7 +66,7 @@ def _complete(source: KBInput, attributes: dict[str, None]) -> Iterator[pl.DataF
         yield frame
 
 
-def _store_entities(index: Index, source: KBInput) -> Facts:
+def _store_entities(index: Index, source: KBInput) -> Entries:
     attributes: dict[str, None] = {}
     id_hashes, popularity = [], []
     described = aliased = 0
@@ -106,38 +106,38 @@ def _refuse_repeats(source: KBInput, suspects: np.ndarray) -> None:
             places[entity_id] = place
 
 
-def _store_words(index: Index) -> Facts:
+def _store_words(index: Index) -> Entries:
     arrays = index.arrays
-    vocabulary = pl.DataFrame({"word": MINOR_WORDS}).with_row_index("number")
+    vocabulary = pl.DataFrame({"word": MINOR_WORDS}).with_row_index("id")
 
-    def numbered(lists: pl.Series) -> Lists:
+    def as_ids(lists: pl.Series) -> Lists:
         nonlocal vocabulary
         words = flattened(lists).to_frame("word")
         new = words.unique(maintain_order=True).join(vocabulary, on="word", how="anti", maintain_order="left")
-        vocabulary = pl.concat([vocabulary, new.with_row_index("number", len(vocabulary))], rechunk=True)
-        numbers = words.join(vocabulary, on="word", how="left", maintain_order="left")["number"]
-        return Lists(starts_of(lists.list.len()), frozen(numbers.to_numpy(), np.int32))
+        vocabulary = pl.concat([vocabulary, new.with_row_index("id", len(vocabulary))], rechunk=True)
+        ids = words.join(vocabulary, on="word", how="left", maintain_order="left")["id"]
+        return Lists(starts_of(lists.list.len()), frozen(ids.to_numpy(), np.int32))
 
     type_words = pl.col("types").list.head(_TYPE_WORDS).list.join(" ").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
-    fact_text = pl.concat_str(
+    description = pl.concat_str(
         pl.col("attributes").list.join(" "),
         "description",
         type_words.str.replace_all(r"Q\d+", ""),
         separator=" ",
         ignore_nulls=True,
-    ).str.head(10 * MAX_FACT_WORDS)
+    ).str.head(10 * MAX_DESCRIPTION_WORDS)
     with track("split words", len(index), "entities") as advance:
         for entities in index.batches():
             forms = forms_of(entities)
             arrays.append_offsets("owned.starts", starts_of(np.bincount(forms["entity"], minlength=len(entities))))
             arrays.append("forms.kinds", forms["kind"].to_numpy())
             arrays.append("forms.hashes", spelling_hashes(forms["text"]))
-            arrays.append_lists("forms", numbered(forms["words"]))
+            arrays.append_lists("forms", as_ids(forms["words"]))
             spelt = utf8(flattened(forms["words"]))
             arrays.append_offsets("forms.edges", spelt.starts)
             arrays.append("forms.chars", spelt.items)
-            facts = text.split(entities.select(fact_text).to_series()).list.head(MAX_FACT_WORDS)
-            arrays.append_lists("facts", numbered(facts))
+            descriptions = text.split(entities.select(description).to_series()).list.head(MAX_DESCRIPTION_WORDS)
+            arrays.append_lists("facts", as_ids(descriptions))
             types = entities["types"].list.drop_nulls()
             arrays.append_lists("types", Lists(starts_of(types.list.len()), type_codes(flattened(types))))
             advance(len(entities))
@@ -153,9 +153,9 @@ def _store_keys(arrays: ArrayFolder, name: str, keys: Keys) -> None:
     arrays.append(f"{name}.items", keys.items)
 
 
-def _store_postings(index: Index) -> Facts:
+def _store_postings(index: Index) -> Entries:
     arrays, count = index.arrays, index.manifest["words"]
-    postings, idf = invert(index.owned, index.kinds, index.forms, index.facts, count)
+    postings, idf = invert(index.form_starts, index.kinds, index.forms, index.descriptions, count)
     arrays.append_lists("postings", Lists(postings.starts, postings.items))
     arrays.append("postings.values", postings.values)
     arrays.append("idf.values", idf)
@@ -164,9 +164,11 @@ def _store_postings(index: Index) -> Facts:
 
     keys = np.zeros((len(index.kinds), 3), np.uint64)
     form_keys(index.forms, index.spellings, keys)
-    owners = np.repeat(np.arange(len(index), dtype=np.int32), np.diff(index.owned))
-    codes, letters = np.zeros((len(index), SKETCH_WORDS), np.uint16), np.zeros(len(index), np.uint64)
-    sketch_names(index.owned, index.forms, arrays["popularity.values"] >= np.log(len(index) / _FAMOUS), codes, letters)
+    owners = np.repeat(np.arange(len(index), dtype=np.int32), np.diff(index.form_starts))
+    codes, letters = np.zeros((len(index), CODED_WORDS), np.uint16), np.zeros(len(index), np.uint64)
+    code_names(
+        index.form_starts, index.forms, arrays["popularity.values"] >= np.log(len(index) / _FAMOUS), codes, letters
+    )
     arrays.append("name.codes", codes)
     owners = np.concatenate([np.repeat(owners, (keys > 0).sum(axis=1)), np.flatnonzero(letters)], dtype=np.int32)
     _store_keys(arrays, "names", Keys.of(np.concatenate([keys[keys > 0], letters[letters > 0]]), owners))
@@ -179,7 +181,7 @@ def _store_postings(index: Index) -> Facts:
     return {}
 
 
-def _store_vectors(index: Index) -> Facts:
+def _store_vectors(index: Index) -> Entries:
     # Copies, so that queries are embedded as the entities were, in any release.
     for name in (*embedding.FILES, profiles.FILE):
         shutil.copyfile(embedding.SHIPPED / name, index.folder / name)
@@ -189,11 +191,13 @@ def _store_vectors(index: Index) -> Facts:
     with track("embed", len(index), "entities") as advance:
         for first in range(0, len(index), BATCH):
             last = min(first + BATCH, len(index))
-            names = Lists(index.forms.starts, index.forms.items).take(index.owned[first:last])
-            vectors = [index.embedding.embed(words, pieces) for words in (index.facts.between(first, last), names)]
+            names = Lists(index.forms.starts, index.forms.items).take(index.form_starts[first:last])
+            vectors = [
+                index.embedding.embed(words, pieces) for words in (index.descriptions.between(first, last), names)
+            ]
             vectors.append(index.profiler.of_entities(*vectors))
             for name, matrix in zip(("fact", "name", "profile"), vectors, strict=True):
                 index.arrays.append(f"{name}.vectors", matrix)
             advance(last - first)
     write_vector_index(index.name_vectors, index.folder / VECTOR_INDEX)
-    return {}
+    return {"embedding": embedding.embedding_digest(index.folder)}

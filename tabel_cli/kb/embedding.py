@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 from tokenizers.models import WordPiece
 
 from tabel_cli.fingerprints import content_digest
+from tabel_cli.kb import profiles
 from tabel_cli.kernels import Array, Lists, frozen, kernel, spread, starts_of
 
 SHIPPED = Path(__file__).parent.parent / "shipped" / "embedding"
@@ -20,7 +20,7 @@ _UNKNOWN = "[UNK]"
 class Embedding:
     def __init__(self, folder: Path) -> None:
         tensors = load_file(folder / FILES[0])
-        self._tokenizer = Tokenizer(WordPiece.from_file(str(folder / FILES[1]), unk_token=_UNKNOWN))
+        self._model = WordPiece.from_file(str(folder / FILES[1]), unk_token=_UNKNOWN)
         self._vectors = frozen(tensors["vectors"] * tensors["scales"][:, None], np.float32)
         self._frequency = tensors["frequency"]
         self.width: int = self._vectors.shape[1]
@@ -28,22 +28,31 @@ class Embedding:
     def pieces(self, words: pl.Series) -> Lists:
         lengths: list[int] = []
         ids: list[int] = []
-        for batch in words.to_frame().iter_slices(50_000):
-            for encoding in self._tokenizer.encode_batch_fast(batch.to_series().to_list(), add_special_tokens=False):
-                lengths.append(len(encoding))
-                ids += encoding.ids
+        for word in words:
+            tokens = self._model.tokenize(word)
+            lengths.append(len(tokens))
+            ids += [token.id for token in tokens]
         pieces = Lists(starts_of(lengths), frozen(ids, np.int32))
-        return pieces.where(pieces.items != self._tokenizer.token_to_id(_UNKNOWN))
+        return pieces.where(pieces.items != self._model.token_to_id(_UNKNOWN))
 
     def frequency(self, pieces: Lists) -> Array:
         """The share of English texts that hold each word. A word of several pieces is rare."""
         return np.where(pieces.lengths == 1, pieces.reduce(np.maximum, self._frequency[pieces.items]), 0)
 
     def embed(self, texts: Lists, pieces: Lists, limit: int = 64) -> Array:
-        """(texts, width) int8, from the first `limit` words of each. `pieces` has a list for each word number."""
+        """(texts, width) int8, from the first `limit` words of each. `pieces` has a list for each word id."""
         out = np.zeros((len(texts.starts) - 1, self.width), np.int8)
-        spread(_embed, len(out), Lists(texts.starts, texts.items), pieces, self._vectors, limit, out)
+
+        def fill(first: int, last: int) -> None:
+            _embed(first, last, texts, pieces, self._vectors, limit, np.zeros(self.width, np.float32), out)
+
+        spread(fill, len(out))
         return out
+
+
+def embedding_digest(folder: Path = SHIPPED) -> str:
+    """Of the vectors and the profile maps. A model suits only the indexes that were built with its own."""
+    return content_digest([folder / name for name in (*FILES, profiles.FILE)])
 
 
 _loaded: dict[str, Embedding] = {}
@@ -58,8 +67,9 @@ def embedding_in(folder: Path) -> Embedding:
 
 
 @kernel
-def _embed(first: int, last: int, texts: Lists, pieces: Lists, vectors: Array, limit: int, out: Array) -> None:
-    total = np.zeros(vectors.shape[1], np.float32)
+def _embed(
+    first: int, last: int, texts: Lists, pieces: Lists, vectors: Array, limit: int, total: Array, out: Array
+) -> None:
     for text in range(first, last):
         for at in range(texts.starts[text], min(texts.starts[text + 1], texts.starts[text] + limit)):
             word = texts.items[at]

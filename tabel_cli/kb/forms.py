@@ -13,7 +13,7 @@ MAX_WORDS = 48  # of a form or a mention; later words are ignored
 MAX_ALIASES = 200
 MINOR_WORDS = ("of", "the", "and", "for", "in", "on", "at", "to", "a", "de", "du", "la", "da", "do", "di", "des", "y")
 MINOR = len(MINOR_WORDS)  # they are the first words of every index
-SKETCH_WORDS = 8  # of a name, by which its entity is first judged
+CODED_WORDS = 8  # of a name, by which its entity is roughly scored
 TYPO_BYTES = range(4, 21)  # the lengths of the words in which typos are looked for
 
 
@@ -29,16 +29,25 @@ class Keys(NamedTuple):
         return Keys(frozen(hashes[order], np.uint64), frozen(items[order], np.int32))
 
 
+def look_up(keys: Keys, wanted: Array) -> Lists:
+    """What each hash stands for."""
+    order = wanted.argsort()  # sorted searches stay in the cache
+    bounds = np.empty((len(wanted), 2), np.int64)
+    bounds[order, 0] = keys.hashes.searchsorted(wanted[order], "left")
+    bounds[order, 1] = keys.hashes.searchsorted(wanted[order], "right")
+    return Lists(bounds.ravel(), keys.items).take(np.arange(0, bounds.size, 2))
+
+
 def forms_of(entities: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `kind`, `text` and `words`. An entity's forms are together, with its name first."""
-    numbered = entities.lazy().with_row_index("entity")
+    rows = entities.lazy().with_row_index("entity")
     name, aliases = pl.col("name"), pl.col("aliases").list.head(MAX_ALIASES)
     short = text.unqualified(name)
     kinds = {
-        NAME: numbered.select("entity", text=name),
-        UNQUALIFIED: numbered.filter(short != name).select("entity", text=short),
-        ALIAS: numbered.select("entity", text=aliases).explode("text", empty_as_null=False, keep_nulls=False),
-        ID: numbered.filter(pl.col("id").str.replace_all("_", " ") != name).select("entity", text="id"),
+        NAME: rows.select("entity", text=name),
+        UNQUALIFIED: rows.filter(short != name).select("entity", text=short),
+        ALIAS: rows.select("entity", text=aliases).explode("text", empty_as_null=False, keep_nulls=False),
+        ID: rows.filter(pl.col("id").str.replace_all("_", " ") != name).select("entity", text="id"),
     }
     forms = pl.concat(frame.with_columns(kind=pl.lit(kind, pl.UInt8)) for kind, frame in kinds.items()).collect()
     forms = forms.with_columns(text=text.spelling(pl.lit(text.unescaped(forms["text"]))))
@@ -82,12 +91,12 @@ def word_code(word: int) -> int:
 
 
 @kernel
-def sketch_names(owned: Array, forms: Texts, is_famous: Array, codes: Array, letter_keys: Array) -> None:
+def code_names(form_starts: Array, forms: Texts, is_famous: Array, codes: Array, letter_keys: Array) -> None:
     """Fill in each entity's `word_code`s, padded with 0, and a famous one's `letter_key`."""
     for entity in range(len(codes)):
-        first, last, count = forms.starts[owned[entity]], forms.starts[owned[entity] + 1], 0
+        first, last, count = forms.starts[form_starts[entity]], forms.starts[form_starts[entity] + 1], 0
         for word in forms.items[first:last]:
-            if word >= MINOR and count < SKETCH_WORDS:
+            if word >= MINOR and count < CODED_WORDS:
                 codes[entity, count] = word_code(np.int64(word))
                 count += 1
         if is_famous[entity] and 0 < last - first <= 4:

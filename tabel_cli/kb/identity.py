@@ -22,7 +22,7 @@ def sketch(index: Index) -> dict[str, Any]:
 def overlap(earlier: dict[str, Any], index: Index) -> float:
     """About what share of the smaller KB's entities the other has too, with the same id and name."""
     ids, names = zip(*earlier["sample"], strict=True)
-    positions = index.numbers_of(pl.Series(ids, dtype=pl.String)).fill_null(-1).to_numpy()
+    positions = index.positions_of(pl.Series(ids, dtype=pl.String)).fill_null(-1).to_numpy()
     kept = np.mean(list(map(_likeness, names, index.take(positions, ["name"])["name"])))
     return float(kept) * earlier["size"] / min(earlier["size"], len(index))
 

@@ -10,35 +10,38 @@ import polars as pl
 import pyarrow as pa
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import read_manifest
 from tabel_cli.kb.arrays import ArrayFolder
 from tabel_cli.kb.embedding import Embedding, embedding_in
-from tabel_cli.kb.forms import Keys
+from tabel_cli.kb.forms import Keys, look_up
 from tabel_cli.kb.postings import Postings
 from tabel_cli.kb.profiles import Profiler
 from tabel_cli.kb.vectors import VectorIndex
 from tabel_cli.kernels import Array, Lists, Texts, frozen, hashes, starts_of
+from tabel_cli.migrations import FIRST_EMBEDDING, newest_format, read_manifest
+from tabel_cli.scratch import Extensible
 
-FORMAT = 1
+FORMAT = newest_format("index")
 MANIFEST = "tabel-index.json"
 ENTITIES = "entities.arrow"
 VECTOR_INDEX = "names.faiss"
+_LOW = np.uint64(0xFFFFFFFF)
+_YEARS = pl.int_range(1500, 2100, eager=True).cast(pl.String)
 _PRIOR_ENTITIES = 300  # how much English at large counts, beside the KB, towards a word's rarity
 
 
 class Entities(NamedTuple):
     """What the kernels know of the entities."""
 
-    owned: Array  # entity e has the forms owned[e] to owned[e + 1]
+    form_starts: Array  # entity e has the forms form_starts[e] to form_starts[e + 1]
     kinds: Array
     spellings: Array
     forms: Texts
-    facts: Lists  # the words of the attributes, the description and the types
+    descriptions: Lists  # the words of the attributes, the description and the types
     types: Lists
     popularity: Array
     name_codes: Array
     name_vectors: Array
-    fact_vectors: Array
+    description_vectors: Array
     profiles: Array
 
 
@@ -51,7 +54,7 @@ def is_index(path: Path) -> bool:
 
 
 class Index:
-    """Entities are known by their number: their position in the KB's files."""
+    """Entities are known by their position in the KB's files."""
 
     def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
         self.folder = folder
@@ -62,7 +65,7 @@ class Index:
     def open(path: Path) -> "Index":
         if not is_index(path):
             raise TabelError(f"{path}: no index is there; give the KB again with --kb, or run `tabel index`")
-        manifest = read_manifest(path / MANIFEST, FORMAT)
+        manifest = read_manifest(path / MANIFEST, "index")
         index = Index(path / manifest["digest"], manifest)
         for name, size in manifest["files"].items():
             if not (index.folder / name).is_file() or (index.folder / name).stat().st_size != size:
@@ -77,6 +80,10 @@ class Index:
         return self.manifest["digest"]
 
     @property
+    def embedding_digest(self) -> str:
+        return self.manifest.get("embedding", FIRST_EMBEDDING)
+
+    @property
     def attributes(self) -> list[str]:
         return self.manifest["attributes"]
 
@@ -88,29 +95,58 @@ class Index:
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         return (pl.DataFrame(batch.select(columns) if columns else batch) for batch in self._batches if len(batch))
 
-    def take(self, numbers: Array, columns: Sequence[str]) -> pl.DataFrame:
-        """The rows of these entities, in this order. A negative number gives nulls."""
-        distinct, order = np.unique(numbers, return_inverse=True)
-        firsts = starts_of([len(batch) for batch in self._batches])
-        missing, *shares, _ = np.split(distinct, np.searchsorted(distinct, firsts))
-        rows = [self._batches[0].select(columns).take(pa.nulls(len(missing), pa.int64()))]
-        for batch, share, first in zip(self._batches, shares, firsts, strict=False):
-            rows.append(batch.select(columns).take(share - first))
-        return pl.DataFrame(pa.Table.from_batches(rows))[order]
+    @cached_property
+    def _firsts(self) -> Array:
+        return starts_of([len(batch) for batch in self._batches])
 
-    def numbers_of(self, ids: pl.Series) -> pl.Series:
-        """The number of each id, or null."""
-        found, first = [], 0
-        for batch in self.batches(["id"]):
-            found.append(batch.with_row_index("number", first).filter(pl.col("id").is_in(ids.implode())))
-            first += len(batch)
-        joined = ids.to_frame("id").join(pl.concat(found), on="id", how="left", maintain_order="left")
-        return joined["number"].cast(pl.Int32)
+    def take(self, positions: Array, columns: Sequence[str]) -> pl.DataFrame:
+        """The rows of these entities, in this order. A negative position gives nulls."""
+        distinct, order = np.unique(positions, return_inverse=True)
+        bounds = distinct.searchsorted(self._firsts)
+        rows = [self._batches[0].select(columns).take(pa.nulls(bounds[0], pa.int64()))]
+        for at in np.flatnonzero(bounds[1:] > bounds[:-1]):
+            rows.append(
+                self._batches[at].select(columns).take(distinct[bounds[at] : bounds[at + 1]] - self._firsts[at])
+            )
+        return pl.DataFrame(pa.concat_batches(rows).take(order))
+
+    @cached_property
+    def _id_keys(self) -> Array:
+        """Sorted: the top half of each id's hash, with the entity's position below it."""
+        keys = np.concatenate([batch["id"].hash().to_numpy() for batch in self.batches(["id"])]) & ~_LOW
+        keys |= np.arange(len(keys), dtype=np.uint64)
+        keys.sort()
+        return keys
+
+    def positions_of(self, ids: pl.Series) -> pl.Series:
+        """The position of each id, or null. Only the first call reads all the ids."""
+        ids = ids.cast(pl.String)
+        wanted = ids.hash().to_numpy()
+        bounds = self._id_keys.searchsorted(wanted & ~_LOW), self._id_keys.searchsorted(wanted | _LOW, "right")
+        found = Lists(np.column_stack(bounds).ravel(), self._id_keys).take(2 * np.arange(len(ids)))
+        positions = (found.items & _LOW).astype(np.int32)
+        is_same = self.take(positions, ["id"])["id"].eq_missing(ids.gather(found.owners)).to_numpy()
+        positions = found.reduce(np.maximum, np.where(is_same, positions, -1), -1)
+        return pl.Series("position", pa.array(positions, mask=positions < 0))
 
     def rarity_of(self, holders: Array, english_share: Array) -> Array:
         """From 0 for a word that all entities have to about 1 for a unique one, in a KB of any size."""
         total = len(self) + _PRIOR_ENTITIES
         return np.log((total + 1) / (np.maximum(holders, 1) + _PRIOR_ENTITIES * english_share)) / np.log(total + 1)
+
+    @cached_property
+    def rarity(self) -> Extensible:
+        return Extensible(self.arrays["rarity.values"])
+
+    @cached_property
+    def year_hashes(self) -> Array:
+        return np.sort(hashes(_YEARS))
+
+    @cached_property
+    def is_year(self) -> Extensible:
+        is_year = np.zeros(self.manifest["words"], bool)
+        is_year[look_up(self.keys("words"), self.year_hashes).items] = True
+        return Extensible(is_year)
 
     @cached_property
     def peaks(self) -> Array:
@@ -121,7 +157,7 @@ class Index:
         return Keys(self.arrays[f"{name}.hashes"], self.arrays[f"{name}.items"])
 
     @cached_property
-    def owned(self) -> Array:
+    def form_starts(self) -> Array:
         return self.arrays["owned.starts"]
 
     @cached_property
@@ -138,12 +174,12 @@ class Index:
 
     @cached_property
     def words(self) -> pl.Series:
-        """Each word's spelling, by its number."""
+        """Each word's spelling, by its id."""
         buffers = (pa.py_buffer(self.arrays[name]) for name in ("words.edges", "words.chars"))
         return pl.Series("word", pa.LargeStringArray.from_buffers(self.manifest["words"], *buffers))
 
     @cached_property
-    def facts(self) -> Lists:
+    def descriptions(self) -> Lists:
         return self.arrays.lists("facts")
 
     @cached_property
@@ -159,7 +195,9 @@ class Index:
         types, popularity = self.arrays.lists("types"), self.arrays["popularity.values"]
         names = ("name.codes", "name.vectors", "fact.vectors", "profile.vectors")
         matrices = (self.arrays[name].reshape(len(self), -1) for name in names)
-        return Entities(self.owned, self.kinds, self.spellings, self.forms, self.facts, types, popularity, *matrices)
+        return Entities(
+            self.form_starts, self.kinds, self.spellings, self.forms, self.descriptions, types, popularity, *matrices
+        )
 
     @cached_property
     def profiler(self) -> Profiler:
@@ -180,6 +218,6 @@ class Index:
     def knows_type(self, type_name: str) -> bool:
         return type_codes(pl.Series([type_name]))[0] in self._type_codes
 
-    def has_type(self, numbers: Array, type_name: str) -> Array:
-        types = self.entities.types.take(numbers)
+    def has_type(self, positions: Array, type_name: str) -> Array:
+        types = self.entities.types.take(positions)
         return types.reduce(np.logical_or, types.items == type_codes(pl.Series([type_name]))[0])

@@ -20,29 +20,33 @@ class Postings(NamedTuple):
     values: Array  # T / (T + k1 · (1 − b + b · L / avgL)), with T the weighted count and L the weighted length
 
 
-def invert(owned: Array, kinds: Array, forms: Texts, facts: Lists, word_count: int) -> tuple[Postings, Array]:
+def invert(
+    form_starts: Array, kinds: Array, forms: Texts, descriptions: Lists, word_count: int
+) -> tuple[Postings, Array]:
     """The postings, and each word's idf."""
     sizes = np.zeros(2 * word_count, np.int64)
     field_counts = np.zeros((word_count, 3), np.int32)
-    lengths = np.zeros((len(owned) - 1, 3), np.int32)
+    lengths = np.zeros((len(form_starts) - 1, 3), np.int32)
     items, values = np.zeros(0, np.int32), np.zeros(0, np.float32)
-    _visit(owned, kinds, forms, facts, 0.0, sizes, field_counts, lengths, items, values)
+    _visit(form_starts, kinds, forms, descriptions, 0.0, sizes, field_counts, lengths, items, values)
     documents = max(int((lengths > 0).sum(axis=0).max()), 1)
     mean_length = max(float(lengths.sum(axis=0) @ _WEIGHTS) / documents, 1e-9)
     holders = field_counts.max(axis=1)
     starts = starts_of(sizes)
     items, values = np.zeros(starts[-1], np.int32), np.zeros(starts[-1], np.float32)
-    _visit(owned, kinds, forms, facts, mean_length, starts[:-1].copy(), field_counts, lengths, items, values)
+    _visit(
+        form_starts, kinds, forms, descriptions, mean_length, starts[:-1].copy(), field_counts, lengths, items, values
+    )
     idf = np.log1p((documents - holders + 0.5) / (holders + 0.5))
     return Postings(starts, frozen(items, np.int32), frozen(values, np.float32)), idf
 
 
 @kernel
 def _visit(
-    owned: Array,
+    form_starts: Array,
     kinds: Array,
     forms: Texts,
-    facts: Lists,
+    descriptions: Lists,
     mean_length: float,
     cursors: Array,
     field_counts: Array,
@@ -53,11 +57,11 @@ def _visit(
     """Go through each entity's words: to count them while `mean_length` is 0, and then to file them."""
     counts = np.zeros((len(field_counts), 3), np.int32)
     seen = np.empty(len(field_counts), np.int32)
-    for entity in range(len(owned) - 1):
+    for entity in range(len(form_starts) - 1):
         distinct = length = 0
-        for form in range(owned[entity], owned[entity + 1] + 1):
-            if form == owned[entity + 1]:
-                field, words = 2, facts.items[facts.starts[entity] : facts.starts[entity + 1]]
+        for form in range(form_starts[entity], form_starts[entity + 1] + 1):
+            if form == form_starts[entity + 1]:
+                field, words = 2, descriptions.items[descriptions.starts[entity] : descriptions.starts[entity + 1]]
             elif kinds[form] == NAME or kinds[form] == ALIAS:
                 field, words = int(kinds[form] == ALIAS), forms.items[forms.starts[form] : forms.starts[form + 1]]
             else:

@@ -11,22 +11,22 @@ from tabel_cli.kernels import Array, prefetch, step
 def prefetch_names(kb: Entities, entities: Array, first: int, last: int, spelt: bool) -> None:
     forms = kb.forms
     for at in range(first, last):
-        prefetch(kb.owned, entities[at])
+        prefetch(kb.form_starts, entities[at])
         prefetch(kb.popularity, entities[at])
     for at in range(first, last):
-        name = kb.owned[entities[at]]
+        name = kb.form_starts[entities[at]]
         prefetch(forms.starts, name)
         prefetch(kb.kinds, name)
         if spelt:
             prefetch(kb.spellings, name)
     for at in range(first, last):
-        word = forms.starts[kb.owned[entities[at]]]
+        word = forms.starts[kb.form_starts[entities[at]]]
         prefetch(forms.items, word)
         if spelt:
             prefetch(forms.edges, word)
             prefetch(forms.edges, word + 8)
     for at in range(first, last if spelt else first):
-        prefetch(forms.chars, forms.edges[forms.starts[kb.owned[entities[at]]]])
+        prefetch(forms.chars, forms.edges[forms.starts[kb.form_starts[entities[at]]]])
 
 
 @step
@@ -37,14 +37,14 @@ def prefetch_vector(vectors: Array, entity: int) -> None:
 
 
 @step
-def prefetch_facts(kb: Entities, entities: Array, first: int, last: int, typed: bool) -> None:
+def prefetch_descriptions(kb: Entities, entities: Array, first: int, last: int, typed: bool) -> None:
     """`typed` adds the types and the name's vector."""
     for at in range(first, last):
-        prefetch(kb.facts.starts, entities[at])
-        prefetch_vector(kb.fact_vectors, entities[at])
+        prefetch(kb.descriptions.starts, entities[at])
+        prefetch_vector(kb.description_vectors, entities[at])
         if typed:
             prefetch(kb.types.starts, entities[at])
             prefetch_vector(kb.name_vectors, entities[at])
     for at in range(first, last):
-        prefetch(kb.facts.items, kb.facts.starts[entities[at]])
-        prefetch(kb.facts.items, kb.facts.starts[entities[at]] + 16)
+        prefetch(kb.descriptions.items, kb.descriptions.starts[entities[at]])
+        prefetch(kb.descriptions.items, kb.descriptions.starts[entities[at]] + 16)

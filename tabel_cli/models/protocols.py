@@ -24,8 +24,11 @@ class Scored(NamedTuple):
     def ranked(self) -> "Scored":
         """Best first. Equal scores go by the order of the KB."""
         lists = self.candidates
-        keys = pl.DataFrame({"mention": lists.owners, "score": -self.scores, "item": lists.items})
-        order = keys.select(pl.arg_sort_by(keys.columns)).to_series().to_numpy()
+        lengths = lists.lengths
+        is_filled = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        keys = np.full((2, *is_filled.shape), np.nan)  # short rows sort faster than one long one; NaN comes last
+        keys[0, is_filled], keys[1, is_filled] = lists.items, -self.scores
+        order = (np.lexsort(keys) + lists.starts[:-1, None])[is_filled]
         return Scored(Lists(lists.starts, frozen(lists.items[order], np.int32)), self.scores[order])
 
     def where(self, keep: Array) -> "Scored":

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from tabel_cli import text
-from tabel_cli.kb.forms import Keys, first_at_least
+from tabel_cli.kb.forms import Keys, first_at_least, look_up
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, hash_span, kernel, starts_of, utf8
 from tabel_cli.papers import markup
 from tabel_cli.papers.article import articles, paper_cells, source_titles
-from tabel_cli.retrieval.queries import look_up
 from tabel_cli.tables.shard import Shard
 
 _LONGEST = 7  # words

@@ -7,13 +7,13 @@ from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.postings import Postings
 from tabel_cli.kernels import Array, Lists, flattened, frozen, kernel, prefetch, spread, starts_of, step
-from tabel_cli.retrieval.queries import number_words
+from tabel_cli.retrieval.queries import word_ids
 
 
 def search(index: Index, texts: pl.Series, k: int) -> tuple[Lists, Array]:
     """The best entities for each text, and their scores. A repeated word counts again."""
     words = text.split(texts)
-    numbers = Lists(starts_of(words.list.len()), frozen(number_words(flattened(words), index), np.int32))
+    numbers = Lists(starts_of(words.list.len()), frozen(word_ids(flattened(words), index), np.int32))
     best, scores = np.full((len(texts), k), -1, np.int32), np.zeros((len(texts), k), np.float32)
     known = numbers.where(numbers.items < index.manifest["words"])
     spread(

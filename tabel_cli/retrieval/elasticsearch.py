@@ -80,14 +80,14 @@ def _bulk_results(answer: Any) -> list[Any]:
 
 
 def _documents(index: Index, first: int, last: int) -> list[dict[str, Any]]:
-    owned = index.owned[first : last + 1]
+    owned = index.form_starts[first : last + 1]
     forms = Lists(*index.forms[:2]).between(owned[0], owned[-1])
     kinds = index.kinds[owned[0] : owned[-1]][forms.owners]
     by_entity = Lists(forms.starts[owned - owned[0]], forms.items)
     fields = {
         "name": by_entity.where(kinds == NAME),
         "aliases": by_entity.where(kinds == ALIAS),
-        "description": index.facts.between(first, last),
+        "description": index.descriptions.between(first, last),
     }
     columns = [
         lists.series(field, index.words[lists.items].to_arrow()).list.join(" ") for field, lists in fields.items()

@@ -28,16 +28,22 @@ _OPEN_POSTINGS = 8000  # once this many entities are found, commoner words only 
 _DESCRIBED = 1500  # a word in more descriptions than this is looked for in names only
 SAME_NAME, ACRONYM, NEAR_NAME, _CODE = 1, 2, 4, 8
 _SEARCHED_VARIANTS = 3  # of a word; the others only count where they make a whole name
-SLOTS = 250
+MAX_TERMS = 250
 
 
 class Scratch(NamedTuple):
+    """Each mention leaves those that are by entity, word or word code as zeros."""
+
     scores: Array  # by entity
     keyed: Array
-    found: Array  # the entities with a score
     context: Array  # by word
-    gains: Array  # by word code: what it adds to a sketch
-    slots: Array  # by word: which of the query's terms it is, from 1
+    gains: Array  # by word code: what it adds to a rough score
+    term_of: Array  # by word: which of the query's terms it is, from 1
+    found: Array  # the entities with a score
+    pool: Array  # those of them that are still in the running
+    values: Array  # and their scores so far
+    histogram: Array
+    best_scores: Array
     term_words: Array  # by term
     term_places: Array  # the mention's word that it stands for
     term_weights: Array
@@ -58,9 +64,9 @@ def set_terms(queries: Queries, mention: int, postings: Postings, typo: float, s
             weight = typo * (queries.rarity[own] if in_names else 1.2) if is_variant else 1.0
             for place in range(first, last):
                 word = queries.variants.items[place] if is_variant else own
-                if not s.slots[word] and count < SLOTS and weight > 0.4:
+                if not s.term_of[word] and count < MAX_TERMS and weight > 0.4:
                     count += 1
-                    s.slots[word] = count
+                    s.term_of[word] = count
                     s.term_words[count], s.term_weights[count] = word, weight
                     s.term_places[count] = at - words.starts[mention]
     return count
@@ -125,7 +131,7 @@ def add_coded(queries: Queries, mention: int, kb: Entities, names: Keys, count: 
     key = letter_key(np.int64(words.chars[first]))
     at = first_at_least(names.hashes, key)
     while at < len(names.hashes) and names.hashes[at] == key:
-        name, found = kb.owned[names.items[at]], first
+        name, found = kb.form_starts[names.items[at]], first
         for place in range(forms.edges[forms.starts[name]], forms.edges[forms.starts[name + 1]]):
             found += found < last and forms.chars[place] == words.chars[found]
         if found == last:

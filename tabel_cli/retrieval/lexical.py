@@ -7,7 +7,6 @@ and its row, header and page title account for a name.
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.forms import (
@@ -19,12 +18,14 @@ from tabel_cli.kb.forms import (
 )
 from tabel_cli.kb.index import Entities, Index
 from tabel_cli.kb.postings import Postings
-from tabel_cli.kb.prefetching import prefetch_facts, prefetch_names
+from tabel_cli.kb.prefetching import prefetch_descriptions, prefetch_names
 from tabel_cli.kb.profiles import LOGIT
 from tabel_cli.kernels import (
     Array,
     Lists,
     dot,
+    frozen,
+    group_ids,
     kernel,
     prefetch,
     spread,
@@ -33,9 +34,9 @@ from tabel_cli.kernels import (
 from tabel_cli.retrieval.bm25f import bucket_reached, offer
 from tabel_cli.retrieval.gathering import (
     ACRONYM,
+    MAX_TERMS,
     NEAR_NAME,
     SAME_NAME,
-    SLOTS,
     Scratch,
     add_coded,
     gather,
@@ -43,9 +44,10 @@ from tabel_cli.retrieval.gathering import (
     set_terms,
 )
 from tabel_cli.retrieval.queries import Queries
+from tabel_cli.scratch import borrowed
 
 _ROW, _COLUMN = 1, 2
-_SKETCHED_ROWS = 12  # of a mention that is repeated in its column
+_ROUGH_ROWS = 12  # of a mention that is repeated in its column
 
 
 class Weights(NamedTuple):
@@ -60,18 +62,18 @@ class Weights(NamedTuple):
     alias: float = 0.02
     popularity: float = 0.03
     row_in_name: float = 0.22
-    context_in_facts: float = 0.13
-    title_likeness: float = 0.32
-    header_likeness: float = 0.15
-    row_likeness: float = 0.24
+    context_in_description: float = 0.13
+    title_similarity: float = 0.32
+    header_similarity: float = 0.15
+    row_similarity: float = 0.24
     profile: float = 0.06
     code: float = 0.7
-    # The first cut goes by an entity's sketch, beside 1 for the best BM25F score.
-    sketch_keyed: float = 1.2
-    sketch_unexplained: float = 0.08
-    sketch_context: float = 0.25
-    sketch_popularity: float = 0.04
-    sketch_profile: float = 0.06
+    # The first cut goes by a rough score, beside 1 for the best BM25F score.
+    rough_keyed: float = 1.2
+    rough_unexplained: float = 0.08
+    rough_context: float = 0.25
+    rough_popularity: float = 0.04
+    rough_profile: float = 0.06
     floor: float = 0.22  # of the best BM25F score, below which an entity is dropped
     fitted: float = 350  # entities whose names are compared with the mention
     pooled: float = 130  # entities that are compared with its row
@@ -79,11 +81,23 @@ class Weights(NamedTuple):
 
 def candidates(queries: Queries, index: Index, k: int, wanted: Array, weights: Weights = Weights()) -> Lists:  # noqa: B008
     """A list for every mention; it is empty for those not `wanted`."""
-    keys = {"column": queries.column, "spelling": queries.spellings[:, 0], "family": queries.families}
-    alike = pl.DataFrame(keys).with_row_index().filter(wanted).group_by(*keys, maintain_order=True).agg("index")
+    chosen = np.flatnonzero(wanted)
+    alike = Lists.members(group_ids(queries.column[chosen], queries.spellings[chosen, 0], queries.families[chosen]))
+    alike = Lists(alike.starts, frozen(chosen[alike.items], np.int32))
     best = np.full((len(wanted), k), -1, np.int32)
     arrays = index.entities, index.postings, index.arrays["idf.values"], index.keys("names")
-    spread(_candidates, len(alike), Lists.of(alike["index"]), queries, *arrays, Weights(*map(float, weights)), best)
+    size, words = len(index), len(queries.rarity)
+
+    def search(first: int, last: int) -> None:
+        with borrowed((size, "f4"), (size, "u1"), (words, "u1"), (1 << 16, "f4"), (words, "u1")) as zeros:
+            lists = (np.empty(size + 1, dtype) for dtype in ("i4", "i4", "f4"))
+            terms = (np.zeros(MAX_TERMS + 1, dtype) for dtype in ("i4", "i4", "f4"))
+            scratch = Scratch._make(
+                [*zeros, *lists, np.zeros(512, "i4"), np.zeros(k, "f4"), *terms, np.zeros(MAX_WORDS, "f4")]
+            )
+            _candidates(first, last, alike, queries, *arrays, Weights(*map(float, weights)), scratch, best)
+
+    spread(search, len(alike.lengths))
     return Lists.padded(best)
 
 
@@ -107,22 +121,22 @@ def _set_gains(queries: Queries, members: Array, terms: int, base: float, per_ra
     column = np.int64(queries.column[members[0]])
     _gain(queries, queries.titles, column, column + 1, base, per_rarity, s)
     _gain(queries, queries.headers, column, column + 1, base, per_rarity, s)
-    for member in members[:_SKETCHED_ROWS]:
-        row = queries.row[member]
-        _gain(queries, queries.cells, queries.rows[row], queries.rows[row + 1], base, per_rarity, s)
+    for member in members[:_ROUGH_ROWS]:
+        row = np.int64(queries.row[member])
+        _gain(queries, queries.row_words, row, row + 1, base, per_rarity, s)
     for term in range(1, terms + 1):
         s.gains[word_code(np.int64(s.term_words[term]))] = base
     s.gains[0] = base
 
 
 @step
-def _sketch(expected: Array, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
+def _rough_score(expected: Array, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
     """A quick guess at `_fit` and `_support`, from a few bytes of the entity."""
     gains = np.float32(0)
     for at in range(kb.name_codes.shape[1]):
         gains += s.gains[kb.name_codes[entity, at]]
     profile = dot(kb.profiles[entity], expected) / LOGIT
-    return gains + w.sketch_popularity * kb.popularity[entity] + w.sketch_profile * profile
+    return gains + w.rough_popularity * kb.popularity[entity] + w.rough_profile * profile
 
 
 @step
@@ -144,15 +158,15 @@ def _fit(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, 
         is_odd |= queries.rarity[words.items[at]] > 0.8
         has_initial |= words.edges[at + 1] - words.edges[at] == 1
     best, explained = -1.0, 0.0
-    for form in range(kb.owned[entity], kb.owned[entity + 1]):
+    for form in range(kb.form_starts[entity], kb.form_starts[entity + 1]):
         if kb.kinds[form] == ID:
             continue
         for place in range(count):
             s.covered[place] = 0
-        rest = in_context = 0.0
+        omitted = in_context = 0.0
         for at in range(forms.starts[form], forms.starts[form + 1]):
             word = forms.items[at]
-            term = s.slots[word]
+            term = s.term_of[word]
             if term:
                 s.covered[s.term_places[term]] = max(s.covered[s.term_places[term]], s.term_weights[term])
                 continue
@@ -166,12 +180,12 @@ def _fit(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, 
             if s.context[word]:
                 in_context += weight
             else:
-                rest += weight
+                omitted += weight
         covered = 0.0
         for place in range(count):
             covered += s.covered[place] * queries.rarity[words.items[first + place]]
-        explained = max(explained, in_context if form == kb.owned[entity] else 0.0)
-        best = max(best, covered / total - w.unexplained * np.sqrt(rest) - w.alias * (kb.kinds[form] == ALIAS))
+        explained = max(explained, in_context if form == kb.form_starts[entity] else 0.0)
+        best = max(best, covered / total - w.unexplained * np.sqrt(omitted) - w.alias * (kb.kinds[form] == ALIAS))
     if s.keyed[entity] & SAME_NAME:
         best = max(best, 0.95) + w.same_name
     elif s.keyed[entity] & NEAR_NAME:
@@ -186,21 +200,25 @@ def _fit(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, 
 
 @step
 def _support(queries: Queries, mention: int, kb: Entities, entity: int, w: Weights, s: Scratch) -> float:
-    """What the row adds to the fit, and the entity's facts."""
-    in_name = in_facts = 0.0
-    for at in range(kb.forms.starts[kb.owned[entity]], kb.forms.starts[kb.owned[entity] + 1]):
+    """What the row adds to the fit, and the entity's description."""
+    in_name = in_description = 0.0
+    for at in range(kb.forms.starts[kb.form_starts[entity]], kb.forms.starts[kb.form_starts[entity] + 1]):
         word = kb.forms.items[at]
-        if s.context[word] == _ROW and not s.slots[word]:
+        if s.context[word] == _ROW and not s.term_of[word]:
             in_name += queries.rarity[word]
-    for at in range(kb.facts.starts[entity], min(kb.facts.starts[entity + 1], kb.facts.starts[entity] + 40)):
-        word = kb.facts.items[at]
-        if s.context[word] and not s.slots[word]:
-            in_facts += queries.rarity[word] ** 2
-    facts, column = kb.fact_vectors[entity], queries.column[mention]
-    likeness = w.title_likeness * dot(facts, queries.title_vectors[column])
-    likeness += w.header_likeness * dot(facts, queries.header_vectors[column])
-    likeness += w.row_likeness * dot(facts, queries.row_vectors[queries.row[mention]])
-    return w.row_in_name * min(in_name, 1.5) + w.context_in_facts * min(in_facts, 3.0) + likeness / UNIT**2
+    for at in range(
+        kb.descriptions.starts[entity], min(kb.descriptions.starts[entity + 1], kb.descriptions.starts[entity] + 40)
+    ):
+        word = kb.descriptions.items[at]
+        if s.context[word] and not s.term_of[word]:
+            in_description += queries.rarity[word] ** 2
+    description, column = kb.description_vectors[entity], queries.column[mention]
+    similarity = w.title_similarity * dot(description, queries.title_vectors[column])
+    similarity += w.header_similarity * dot(description, queries.header_vectors[column])
+    similarity += w.row_similarity * dot(description, queries.row_vectors[queries.row[mention]])
+    return (
+        w.row_in_name * min(in_name, 1.5) + w.context_in_description * min(in_description, 3.0) + similarity / UNIT**2
+    )
 
 
 @step
@@ -235,24 +253,11 @@ def _candidates(
     idf: Array,
     names: Keys,
     w: Weights,
+    s: Scratch,
     best: Array,
 ) -> None:
     """Mentions that are `alike` have the same column and text, and share all the work but that on their rows."""
-    size, words = len(kb.popularity), len(queries.rarity)
-    s = Scratch(
-        np.zeros(size, np.float32),
-        np.zeros(size, np.uint8),
-        np.empty(size + 1, np.int32),
-        np.zeros(words, np.uint8),
-        np.zeros(1 << 16, np.float32),
-        np.zeros(words, np.uint8),
-        np.zeros(SLOTS + 1, np.int32),
-        np.zeros(SLOTS + 1, np.int32),
-        np.zeros(SLOTS + 1, np.float32),
-        np.zeros(MAX_WORDS, np.float32),
-    )
-    pool, values, histogram = np.empty(size, np.int32), np.empty(size, np.float32), np.zeros(512, np.int32)
-    best_scores = np.zeros(best.shape[1], np.float32)
+    pool, values, histogram, best_scores = s.pool, s.values, s.histogram, s.best_scores
     for group in range(first, last):
         members = alike.items[alike.starts[group] : alike.starts[group + 1]]
         mention = np.int64(members[0])
@@ -264,23 +269,23 @@ def _candidates(
         count, top = add_coded(queries, mention, kb, names, count, s), 1e-3
         for entity in s.found[:count]:
             top = max(top, s.scores[entity])
-        floor, sketched, high = w.floor * top * (count > 4 * best.shape[1]), np.int64(0), 0.0
+        floor, admitted, high = w.floor * top * (count > 4 * best.shape[1]), np.int64(0), 0.0
         for entity in s.found[:count]:
             if (s.scores[entity] >= floor or s.keyed[entity]) and _is_allowed(kb, entity, queries.families[mention]):
-                lexical = max(s.scores[entity] / top, w.sketch_keyed * (s.keyed[entity] > 0))
-                pool[sketched], values[sketched] = entity, lexical + 0.5 * (s.keyed[entity] & SAME_NAME)
-                sketched += 1
-        _set_gains(queries, members, terms, w.sketch_unexplained, w.sketch_context, s)
-        for at in range(sketched):
-            ahead = pool[at + 12 if at + 12 < sketched else at]
+                lexical = max(s.scores[entity] / top, w.rough_keyed * (s.keyed[entity] > 0))
+                pool[admitted], values[admitted] = entity, lexical + 0.5 * (s.keyed[entity] & SAME_NAME)
+                admitted += 1
+        _set_gains(queries, members, terms, w.rough_unexplained, w.rough_context, s)
+        for at in range(admitted):
+            ahead = pool[at + 12 if at + 12 < admitted else at]
             prefetch(kb.name_codes, ahead)
             prefetch(kb.profiles, ahead)
             prefetch(kb.popularity, ahead)
-            values[at] += _sketch(queries.expected[mention], kb, pool[at], w, s)
+            values[at] += _rough_score(queries.expected[mention], kb, pool[at], w, s)
             high = max(high, values[at])
         _set_gains(queries, members, terms, 0.0, 0.0, s)
-        floor = _cut(values, sketched, -2.0, high, max(w.fitted, 3.0 * best.shape[1]), histogram)
-        pooled, high = _keep(pool, values, sketched, floor), 0.0
+        floor = _cut(values, admitted, -2.0, high, max(w.fitted, 3.0 * best.shape[1]), histogram)
+        pooled, high = _keep(pool, values, admitted, floor), 0.0
         prefetch_names(kb, pool, np.int64(0), pooled, np.bool_(False))
         for at in range(pooled):
             values[at] = _fit(queries, mention, kb, pool[at], w, s) + w.bm25f * s.scores[pool[at]] / top
@@ -289,17 +294,17 @@ def _candidates(
             s.scores[entity], s.keyed[entity] = 0, 0
         floor = _cut(values, pooled, -2.0, high, max(w.pooled, 1.5 * best.shape[1]), histogram)
         pooled = _keep(pool, values, pooled, floor)
-        prefetch_facts(kb, pool, np.int64(0), pooled, np.bool_(False))
+        prefetch_descriptions(kb, pool, np.int64(0), pooled, np.bool_(False))
         for member in members:
-            row = queries.row[member]
-            _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(_ROW))
+            row = np.int64(queries.row[member])
+            _mark(s.context, queries.row_words, row, row + 1, np.int64(_ROW))
             for at in range(len(best_scores)):
                 best_scores[at] = -9
             for at in range(pooled):
                 score = np.float32(values[at] + _support(queries, member, kb, pool[at], w, s))
                 offer(pool[at], score, best[member], best_scores)
-            _mark(s.context, queries.cells, queries.rows[row], queries.rows[row + 1], np.int64(-_ROW))
+            _mark(s.context, queries.row_words, row, row + 1, np.int64(-_ROW))
         _mark(s.context, queries.titles, column, column + 1, np.int64(-_COLUMN))
         _mark(s.context, queries.headers, column, column + 1, np.int64(-_COLUMN))
         for term in range(1, terms + 1):
-            s.slots[s.term_words[term]] = 0
+            s.term_of[s.term_words[term]] = 0

@@ -1,20 +1,23 @@
-"""A shard's mentions and their context, as the index's word numbers."""
+"""A shard's mentions and their context, as the index's word ids."""
 
 from typing import NamedTuple
+from unicodedata import category
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from tabel_cli import text
 from tabel_cli.kb.embedding import UNIT
-from tabel_cli.kb.forms import MAX_WORDS, TYPO_BYTES, Keys, spelling_hashes, typo_keys
+from tabel_cli.kb.forms import MAX_WORDS, TYPO_BYTES, look_up, spelling_hashes, typo_keys
 from tabel_cli.kb.index import Index, type_codes
-from tabel_cli.kernels import Array, Lists, Texts, flattened, frozen, hashes, starts_of, utf8
-from tabel_cli.tables.shard import Shard, cells
+from tabel_cli.kernels import Array, Lists, Texts, frozen, group_ids, hashes, starts_of, unnested, utf8
+from tabel_cli.retrieval.context import context_of
+from tabel_cli.tables.shard import Shard
 
 _CELL_WORDS = 64
-_ROW_CELLS = 40  # later columns are no context
-_YEARS = pl.int_range(1500, 2100, eager=True).cast(pl.String)
+_ROW_WORDS = 2560  # that retrieval looks at for each mention; of a longer row, the rarest
 _VARIANTS = 24  # per word
 
 
@@ -25,7 +28,7 @@ class Queries(NamedTuple):
     capitals: Array  # whether it is written in capitals
     names_id: Array  # whether it may be an entity's id
     families: Array  # the code of the type that it must have, or -1
-    row: Array  # its row and its column, numbered through the shard
+    row: Array  # its row and its column, counted through the shard
     column: Array
     cell: Array
     vectors: Array
@@ -34,6 +37,7 @@ class Queries(NamedTuple):
     variants: Texts
     # By row, and by cell:
     rows: Array  # row r has the cells rows[r] to rows[r + 1]
+    row_words: Lists
     row_vectors: Array
     cells: Lists
     # By column:
@@ -42,95 +46,103 @@ class Queries(NamedTuple):
     pages: Array  # the hash of the page title
     header_vectors: Array
     title_vectors: Array
-    # By word. Those that the KB lacks are numbered after its own.
+    # By word. Those that the KB lacks have ids after its own.
     known_words: int
     rarity: Array
     is_year: Array
 
 
 def queries_of(shard: Shard, index: Index) -> Queries:
-    mentions = shard.mentions.with_columns(
-        row_number=pl.struct("table", "row").rank("dense") - 1,
-        column_number=pl.struct("table", "col").rank("dense") - 1,
-    )
-    rows = mentions.select("table", "row", "row_number").unique()
-    context = (
-        shard.derive(cells)
-        .filter((pl.col("text") != "") & (pl.col("col") < _ROW_CELLS))
-        .join(rows, on=["table", "row"])
-        .sort("row_number", "col")
-        .with_row_index("cell")
-    )
-    place = ["table", "row", "col"]
-    own_cell = mentions.join(context, on=place, how="left", maintain_order="left")["cell"].cast(pl.Int32).fill_null(-1)
-    columns = mentions.select("table", "col").unique().sort("table", "col")
-    tables = shard.tables.drop("rows", "marked", "columns")[columns["table"]].with_columns(columns["col"])
-    caption = pl.when(pl.col("caption") != pl.col("section")).then("caption")
-    spelt = shard.mention_texts()
-    parts = [
-        spelt,
-        context["text"],
-        tables.select(pl.col("headers").list.get("col", null_on_oob=True)).to_series(),
-        tables.select(pl.concat_str("title", "section", caption, separator=" ", ignore_nulls=True)).to_series(),
-    ]
-    joined = pl.concat(part.alias("text") for part in parts)
-    words = text.split(shard.plain(joined))
-    words = pl.concat([words.head(len(spelt)).list.head(MAX_WORDS), words.slice(len(spelt)).list.head(_CELL_WORDS)])
-
-    flat = flattened(words)
-    vocabulary = flat.unique().sort()
-    local = Lists(starts_of(words.list.len()), frozen((flat.rank("dense") - 1).to_numpy(), np.int32))
+    context, spelt = context_of(shard), shard.mention_texts()
+    parts = [spelt, context.cells, context.headers, context.titles]
     bounds = starts_of(list(map(len, parts)))
-    own, cell_words, headers, titles = (local.between(*bounds[at : at + 2]) for at in range(4))
-    numbers = number_words(vocabulary, index)
-    pieces = index.embedding.pieces(vocabulary)
-    rarity = index.rarity_of(np.zeros(len(vocabulary)), index.embedding.frequency(pieces))
+    local, vocabulary = _words(shard.plain(pl.concat(parts)), len(spelt))
+    word_hashes, letters = hashes(vocabulary), utf8(vocabulary)
+    ids, pieces = _ids(word_hashes, index), index.embedding.pieces(pl.Series(vocabulary))
+    rarity = index.rarity.followed_by(index.rarity_of(np.zeros(len(ids)), index.embedding.frequency(pieces)))
+    years = index.year_hashes
 
-    def numbered(lists: Lists) -> Lists:
-        return Lists(lists.starts, frozen(numbers[lists.items], np.int32))
+    words = Lists(local.starts, frozen(ids[local.items], np.int32))
+    own, cells, headers, titles = (words.between(*bounds[at : at + 2]) for at in range(4))
+    own_words = local.items[: len(own.items)]
+    # The cells of a row are embedded as one text.
+    kept = np.concatenate([np.arange(bounds[1]), bounds[1] + context.rows[:-1], np.arange(bounds[2], bounds[4] + 1)])
+    vectors = frozen(index.embedding.embed(Lists(frozen(local.starts[kept], np.int64), local.items), pieces), np.int8)
+    ends = starts_of([len(spelt), len(context.rows) - 1, len(context.headers), len(context.titles)])
+    own_vectors, row_vectors, header_vectors, title_vectors = (vectors[ends[at] : ends[at + 1]] for at in range(4))
 
-    def embedded(lists: Lists) -> Array:
-        return frozen(index.embedding.embed(lists, pieces), np.int8)
-
-    row_starts = starts_of(np.bincount(context["row_number"].to_numpy(), minlength=len(rows)))
-    is_marked = shard.tables["marked"].is_not_null()[mentions["table"]]
-    family = mentions["family"]
-    filtered = list(filter(index.knows_type, family.drop_nulls().unique()))
-    is_year = np.zeros(index.manifest["words"] + len(vocabulary), bool)
-    is_year[look_up(index.keys("words"), hashes(_YEARS)).items] = True
-    is_year[numbers[vocabulary.is_in(_YEARS.implode()).to_numpy()]] = True
+    is_marked = shard.tables["marked"].is_not_null().to_numpy()[shard.mentions["table"].to_numpy()]
+    has_letter, has_upper, has_lower = _letter_kinds(spelt)
     queries = Queries(
-        mentions=Texts(*numbered(own), *utf8(flat.head(len(own.items)))),
+        mentions=Texts(*own, *letters.take(own_words)),
         spellings=frozen(spelling_hashes(spelt), np.uint64),
-        capitals=frozen(spelt.str.contains(r"^[^\p{Ll}]*\p{Lu}[^\p{Ll}]*$").to_numpy(), np.bool_),
+        capitals=frozen(has_upper & ~has_lower, np.bool_),
         # A marked year or score is no id, even in a KB whose ids are numbers.
-        names_id=frozen((~is_marked | spelt.str.contains(r"\p{L}")).to_numpy(), np.bool_),
-        families=frozen(np.where(family.is_in(filtered).fill_null(False), type_codes(family), -1), np.int32),
-        row=frozen(mentions["row_number"].to_numpy(), np.int32),
-        column=frozen(mentions["column_number"].to_numpy(), np.int32),
-        cell=frozen(own_cell.to_numpy(), np.int32),
-        vectors=embedded(own),
+        names_id=frozen(~is_marked | has_letter, np.bool_),
+        families=frozen(_families(shard.mentions["family"], index), np.int32),
+        row=context.row,
+        column=context.column,
+        cell=context.cell,
+        vectors=own_vectors,
         expected=np.zeros(0),
-        variants=_variants(vocabulary, numbers, own.items, index),
-        rows=row_starts,
-        row_vectors=embedded(Lists(frozen(cell_words.starts[row_starts], np.int64), cell_words.items)),
-        cells=numbered(cell_words),
-        headers=numbered(headers),
-        titles=numbered(titles),
-        pages=frozen(hashes(tables["title"].str.to_lowercase()), np.uint64),
-        header_vectors=embedded(headers),
-        title_vectors=embedded(titles),
+        variants=_variants(vocabulary, ids, own_words, index),
+        rows=context.rows,
+        row_words=_rarest(Lists(frozen(cells.starts[context.rows], np.int64), cells.items), rarity),
+        row_vectors=row_vectors,
+        cells=cells,
+        headers=headers,
+        titles=titles,
+        pages=frozen(hashes(context.pages.str.to_lowercase()), np.uint64),
+        header_vectors=header_vectors,
+        title_vectors=title_vectors,
         known_words=index.manifest["words"],
-        is_year=frozen(is_year, np.bool_),
-        rarity=frozen(np.concatenate([index.arrays["rarity.values"], rarity]), np.float32),
+        is_year=index.is_year.followed_by(years.take(years.searchsorted(word_hashes), mode="clip") == word_hashes),
+        rarity=rarity,
     )
     return queries._replace(expected=index.profiler.expected(surroundings(queries)))
 
 
+def _words(texts: pl.Series, mentions: int) -> tuple[Lists, pa.Array]:
+    """Each text's words, as positions in a sorted vocabulary; and that vocabulary. The mentions are the first texts."""
+    starts, flat = unnested(text.split(texts).to_arrow())
+    words = Lists(starts, np.arange(len(flat)))
+    if words.lengths.max(initial=0) > MAX_WORDS:
+        words = words.where(words.ranks < np.where(words.owners < mentions, MAX_WORDS, _CELL_WORDS))
+        flat = flat.take(words.items)
+    encoded = flat.dictionary_encode()
+    order = np.asarray(pc.sort_indices(encoded.dictionary))
+    local = frozen(order.argsort()[encoded.indices.to_numpy()], np.int32)
+    return Lists(words.starts, local), encoded.dictionary.take(order)
+
+
+def _letter_kinds(texts: pl.Series) -> Array:
+    """(3, texts): whether each has a letter, one in upper case, and one in lower case."""
+    joined = "".join(texts.to_list())
+    characters, which = np.unique(np.frombuffer(joined.encode("utf-32-le"), np.uint32), return_inverse=True)
+    kinds = np.array([category(chr(one)) for one in characters.tolist()], "U2")
+    flags = np.column_stack([kinds.astype("U1") == "L", kinds == "Lu", kinds == "Ll"])[which]
+    return Lists(starts_of(list(map(len, texts.to_list()))), which).reduce(np.logical_or, flags).T
+
+
+def _families(family: pl.Series, index: Index) -> Array:
+    """A type that no entity has rules out none."""
+    if family.null_count() == len(family):
+        return np.full(len(family), -1)
+    known = list(filter(index.knows_type, family.drop_nulls().unique()))
+    return np.where(family.is_in(known).fill_null(False), type_codes(family), -1)
+
+
+def _rarest(rows: Lists, rarity: Array) -> Lists:
+    if rows.lengths.max(initial=0) <= _ROW_WORDS:
+        return rows
+    ordered = Lists(rows.starts, rows.items[np.lexsort((-rarity[rows.items], rows.owners))])
+    return ordered.where(ordered.ranks < _ROW_WORDS)
+
+
 def mean_directions(groups: Array, vectors: Array, count: int) -> Array:
     """For each of `count` groups, the sum of its int8 vectors at the usual length."""
-    order = np.argsort(groups, kind="stable")
-    sums = Lists.grouped(groups[order], order, count).reduce(np.add, vectors[order].astype(np.int32))
+    members = Lists.members(groups, count)
+    sums = members.reduce(np.add, vectors[members.items].astype(np.int32))
     return frozen(np.rint(UNIT * sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9)).clip(-127, 127), np.int8)
 
 
@@ -141,33 +153,27 @@ def surroundings(queries: Queries) -> list[Array]:
     return [*by_column, queries.row_vectors[queries.row], queries.vectors]
 
 
-def look_up(keys: Keys, wanted: Array) -> Lists:
-    """What each hash stands for."""
-    wanted, order = np.unique(wanted, return_inverse=True)  # sorted searches stay in the cache
-    bounds = np.stack([np.searchsorted(keys.hashes, wanted, side) for side in ("left", "right")], axis=1)  # type: ignore[call-overload]
-    return Lists(bounds.ravel(), keys.items).take(2 * order)
+def word_ids(words: pl.Series, index: Index) -> Array:
+    """The index's id of each word. A word that it lacks gets the index's word count plus its own position."""
+    return _ids(hashes(words), index)
 
 
-def number_words(words: pl.Series, index: Index) -> Array:
-    """The index's number of each word. A word that it lacks gets the index's word count plus its own position."""
-    found = look_up(index.keys("words"), hashes(words))
-    numbers = found.reduce(np.minimum, found.items)
-    return np.where(found.lengths > 0, numbers, index.manifest["words"] + np.arange(len(words)))
+def _ids(word_hashes: Array, index: Index) -> Array:
+    found = look_up(index.keys("words"), word_hashes)
+    ids = found.reduce(np.minimum, found.items)
+    return np.where(found.lengths > 0, ids, index.manifest["words"] + np.arange(len(ids)))
 
 
-def _variants(vocabulary: pl.Series, numbers: Array, used: Array, index: Index) -> Texts:
-    distinct, order = np.unique(used, return_inverse=True)
-    words = vocabulary[distinct]
-    fit = words.str.len_bytes().is_between(TYPO_BYTES[0] - 1, TYPO_BYTES[-1]) & ~words.str.contains(r"^\p{N}")
-    spelt = utf8(words.filter(fit))
+def _variants(vocabulary: pa.Array, ids: Array, used: Array, index: Index) -> Texts:
+    letters = utf8(vocabulary)
+    fit = np.flatnonzero(np.bincount(used, minlength=len(ids)) * (letters.lengths >= TYPO_BYTES[0] - 1))
+    fit = fit[letters.lengths[fit] <= TYPO_BYTES[-1]]
+    fit = fit[np.array([category(word[0])[0] != "N" for word in vocabulary.take(fit).to_pylist()], bool)]
+    spelt = letters.take(fit)
     found = look_up(index.keys("typos"), typo_keys(spelt))
-    word = np.repeat(fit.arg_true().to_numpy(), spelt.lengths + 1)[found.owners]
-    pairs = (
-        pl.DataFrame({"word": word, "variant": found.items, "rarity": index.arrays["rarity.values"][found.items]})
-        .filter(pl.Series(found.items != numbers[distinct][word]))
-        .unique()
-        .sort("word", "rarity", "variant")
-        .filter(pl.int_range(pl.len()).over("word") < _VARIANTS)
-    )
-    variants = Lists.grouped(pairs["word"], pairs["variant"], len(distinct)).take(order)
+    word, variant = fit.repeat(spelt.lengths + 1)[found.owners], found.items
+    word, variant = word[variant != ids[word]], variant[variant != ids[word]]
+    _, distinct = np.unique(group_ids(word, index.arrays["rarity.values"][variant], variant), return_index=True)
+    variants = Lists.grouped(word[distinct], variant[distinct], len(ids))
+    variants = variants.where(variants.ranks < _VARIANTS).take(used)
     return Texts(*variants, *Lists(index.arrays["words.edges"], index.arrays["words.chars"]).take(variants.items))

@@ -103,9 +103,7 @@ def refresh_tables(workspace: Workspace) -> None:
     gone = [path for path in options.files if not path.exists()]
     if gone and is_whole:
         for file in changed_tables(workspace):
-            raise TabelError(
-                f"{file} has changed, and {gone[0]} is gone; run `tabel ingest TABLES` again"
-            )
+            raise TabelError(f"{file} has changed, and {gone[0]} is gone; run `tabel ingest TABLES` again")
         log.info(f"ingest: {gone[0]} is gone, so its shards are used as they are")
     elif not (is_whole and workspace.ingested and workspace.ingested.stamp == _stamp(options)):
         ingest_tables(workspace)

@@ -110,7 +110,7 @@ def located(decisions: Sequence[Decision], index: Index) -> list[Decision]:
     moved = {one.entity_id for one, found in zip(decisions, there, strict=True) if one.entity_id not in (None, found)}
     positions: dict[str | None, int | None] = {None: NO_ENTITY}
     if moved:
-        positions |= zip(moved, index.numbers_of(pl.Series(list(moved))), strict=True)
+        positions |= zip(moved, index.positions_of(pl.Series(list(moved))), strict=True)
     return [one._replace(entity=positions.get(one.entity_id, one.entity)) for one in decisions]
 
 

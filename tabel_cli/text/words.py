@@ -1,8 +1,10 @@
 """What counts as a word. The index, the queries and the features all go through here."""
 
 import html
+from typing import Literal
 
 import polars as pl
+import pyarrow.compute as pc
 
 # Latin letters that Unicode does not decompose, and marks that should not split a word.
 _PLAIN = {"ł": "l", "ø": "o", "đ": "d", "ð": "d", "þ": "th", "ß": "ss", "æ": "ae", "œ": "oe", "ı": "i", "ħ": "h"}
@@ -14,6 +16,8 @@ _HTML_ENTITY = r"&(#\d+|#[xX][0-9a-fA-F]+|[a-zA-Z]{2,8});"
 
 def unescaped(texts: pl.Series) -> pl.Series:
     """Turn HTML entities, which scraped tables and lists keep, into their characters."""
+    if not pc.match_substring(texts.to_arrow(), "&").true_count:  # sooner than polars compiles the pattern
+        return texts
     places = texts.str.contains(_HTML_ENTITY).arg_true()
     return texts.clone().scatter(places, [html.unescape(text) for text in texts[places]]) if len(places) else texts
 
@@ -31,9 +35,14 @@ def words(text: pl.Expr) -> pl.Expr:
     )
 
 
+_MANY = 1000  # texts, from which it pays to start all cores
+_WORDS = words(pl.col("text"))
+
+
 def split(texts: pl.Series) -> pl.Series:
     """The words of each text."""
-    return unescaped(texts).to_frame("text").lazy().select(words(pl.col("text"))).collect(engine="streaming")["text"]
+    engine: Literal["streaming", "in-memory"] = "streaming" if len(texts) > _MANY else "in-memory"
+    return unescaped(texts).to_frame("text").lazy().select(_WORDS).collect(engine=engine)["text"]
 
 
 def spelling(text: pl.Expr) -> pl.Expr:

@@ -12,13 +12,24 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, frozen, hashes, kernel, starts_of
-from tabel_cli.models.builtin.features import ATTRIBUTES
+from tabel_cli.models.builtin.definitions import Family, defined
 from tabel_cli.models.protocols import Scored
-from tabel_cli.retrieval.queries import number_words
+from tabel_cli.retrieval.queries import word_ids
 from tabel_cli.tables.shard import Shard, cells
 from tabel_cli.tables.sheets.sheet import plain_header
 from tabel_cli.text import values
 
+FEATURES = defined(
+    "row",
+    attributes_compared=("Attributes compared", "The root of the count of cells that are compared with an attribute."),
+    attribute_support=("Attributes agree", "The root of the sum of the evidence for the candidate."),
+    attribute_conflict=("Attributes disagree", "The root of the sum of the evidence against it."),
+    worst_attribute=("Worst attribute", "The root of the strongest evidence against it."),
+    attribute_behind=(
+        "Attributes, against the best",
+        "The root of a plausible rival's lead in net evidence, up to 16.",
+    ),
+)
 _MAX_COLUMNS = 64
 _SAMPLE = 2000  # entities, from which chance agreement is counted
 _SURVEYED = 3000  # pairs, on which columns are matched
@@ -54,7 +65,7 @@ def _read(texts: pl.Series, index: Index) -> _Values:
     flat = flattened(distinct)
     vocabulary = flat.unique().sort()
     rarity = np.append(index.arrays["rarity.values"], 1)[
-        np.minimum(number_words(vocabulary, index), index.manifest["words"])
+        np.minimum(word_ids(vocabulary, index), index.manifest["words"])
     ]
     return _Values(
         read["filled"].to_numpy() & (words.list.len() > 0).to_numpy(),
@@ -135,6 +146,8 @@ def _match(
 
 def attribute_features(shard: Shard, index: Index, scored: Scored) -> Array:
     names = index.attributes[:_MAX_COLUMNS]
+    if not names:
+        return np.zeros((len(scored.scores), len(FEATURES)), np.float32)
     lists = scored.candidates
     sampled = np.arange(0, len(index), max(len(index) // _SAMPLE, 1))
     entities, places = np.unique(np.concatenate([lists.items, sampled]), return_inverse=True)
@@ -191,5 +204,8 @@ def attribute_features(shard: Shard, index: Index, scored: Scored) -> Array:
     plausible = scored.scores > 0.05 * lists.reduce(np.maximum, scored.scores)[lists.owners]
     behind = lists.reduce(np.maximum, np.where(plausible, net, -99))[lists.owners] - net
     features = np.sqrt(np.column_stack([evidence, behind.clip(0, 16)]), dtype=np.float32)
-    assert features.shape[1] == len(ATTRIBUTES)
+    assert features.shape[1] == len(FEATURES)
     return features
+
+
+FAMILY = Family(FEATURES, attribute_features)

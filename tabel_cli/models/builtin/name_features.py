@@ -6,8 +6,8 @@ import numpy as np
 
 from tabel_cli.kb.forms import ALIAS, ID, MAX_WORDS, UNQUALIFIED, initials
 from tabel_cli.kb.index import Entities
-from tabel_cli.kernels import Array, Texts, hash_span, kernel, step
-from tabel_cli.models.builtin.features import F
+from tabel_cli.kernels import Array, Texts, hash_span, step
+from tabel_cli.models.builtin.cell_definitions import F
 from tabel_cli.retrieval.queries import Queries
 
 _TRIGRAMS = 8192
@@ -25,7 +25,6 @@ class Spelling(NamedTuple):
     partner: Array  # by word of the mention: the form's word
 
 
-@kernel
 def new_spelling() -> Spelling:
     return Spelling(
         np.zeros(256, np.uint64),
@@ -109,14 +108,14 @@ def _nearness(left: Texts, i: int, right: Texts, j: int) -> float:
 
 
 @step
-def mark_words(q: Queries, mention: int, in_mention: Array) -> None:
-    """`in_mention` gets `mention + 1` for the mention's words, and the negative of that for words one typo away."""
+def mark_words(q: Queries, mention: int, mark: int, in_mention: Array) -> None:
+    """`in_mention` gets `mark` for the mention's words, and its negative for words one typo away. 0 clears them."""
     words, variants = q.mentions, q.variants
     for at in range(words.starts[mention], words.starts[mention + 1]):
         for other in range(variants.starts[at], variants.starts[at + 1]):
-            if in_mention[variants.items[other]] != mention + 1 and _nearness(words, at, variants, other) == _TYPO:
-                in_mention[variants.items[other]] = -mention - 1
-        in_mention[words.items[at]] = mention + 1
+            if in_mention[variants.items[other]] <= 0 and _nearness(words, at, variants, other) == _TYPO:
+                in_mention[variants.items[other]] = -mark
+        in_mention[words.items[at]] = mark
 
 
 @step
@@ -124,8 +123,8 @@ def _closest_form(q: Queries, mention: int, kb: Entities, entity: int, in_mentio
     words, forms = q.mentions, kb.forms
     first, last = words.edges[words.starts[mention]], words.edges[words.starts[mention + 1]]
     letters = hash_span(words.chars, first, last, -1) if last - first <= 8 else np.uint64(1)
-    best, best_fit = kb.owned[entity], -1.0
-    for form in range(kb.owned[entity], kb.owned[entity + 1]):
+    best, best_fit = kb.form_starts[entity], -1.0
+    for form in range(kb.form_starts[entity], kb.form_starts[entity + 1]):
         same_spelling = kb.spellings[form, 0] == q.spellings[mention, 0]
         same_but_case = kb.spellings[form, 1] == q.spellings[mention, 1]
         if kb.kinds[form] == ID and not (same_but_case and q.names_id[mention]):
@@ -136,7 +135,7 @@ def _closest_form(q: Queries, mention: int, kb: Entities, entity: int, in_mentio
         for at in range(forms.starts[form], forms.starts[form + 1]):
             rarity, mark = q.rarity[forms.items[at]], in_mention[forms.items[at]]
             total += rarity
-            shared += rarity * ((mark == mention + 1) + _TYPO * (mark == -mention - 1))
+            shared += rarity * ((mark > 0) + _TYPO * (mark < 0))
         words_fit = 2 * shared / (total + x[F.mention_rarity] + 1e-6)
         is_acronym = last - first <= 8 and (
             initials(forms, form, np.int64(0)) == letters or initials(forms, form, np.int64(1)) == letters

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tabel_cli.kernels import Array, Lists, starts_of
+from tabel_cli.kernels import Array, Lists, frozen, kernel, starts_of
+from tabel_cli.matrices import Affine
 from tabel_cli.progress import track
 
-_BLOCK = 512  # rows per product, always: BLAS rounds differently for other shapes
+_BLOCK = 192  # rows at a time, which stay in the cache
 _BATCH = 256  # mentions per step
 
 
@@ -35,6 +37,15 @@ def probabilities(logits: Array, lists: Lists) -> Array:
     return odds / (lists.reduce(np.add, odds) + np.exp(-top))[owners]
 
 
+@kernel
+def _standardise(features: Array, columns: Array, ranges: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for at in range(len(columns)):
+            out[row, at] = features[row, columns[at]]
+        for at in range(len(columns)):
+            out[row, at] = (min(max(out[row, at], ranges[0, at]), ranges[1, at]) - ranges[2, at]) * ranges[3, at]
+
+
 @dataclass
 class Network:
     features: list[str]
@@ -56,12 +67,15 @@ class Network:
     def depth(self) -> int:
         return sum(name.startswith("weight") for name in self.tensors)
 
-    def _standardised(self, features: Array) -> Array:
+    @cached_property
+    def _ranges(self) -> Array:
+        return frozen([self.tensors[name] for name in ("low", "high", "mean", "scale")], np.float32)
+
+    def _standardised(self, features: Array, columns: Array | None = None) -> Array:
         """Values beyond those seen in training are cut, so that a strange KB cannot send the network astray."""
-        inputs = np.maximum(features, self.tensors["low"], dtype=np.float32)
-        np.minimum(inputs, self.tensors["high"], out=inputs)
-        inputs -= self.tensors["mean"]
-        inputs *= self.tensors["scale"]
+        inputs = np.empty((len(features), len(self.features)), np.float32)
+        columns = np.arange(features.shape[1]) if columns is None else columns
+        _standardise(frozen(features, np.float32), frozen(columns, np.uint32), self._ranges, inputs)
         return inputs
 
     def _forward(self, inputs: Array) -> list[Array]:
@@ -82,12 +96,18 @@ class Network:
                 slope *= layers[layer] > 0
         return {"inputs": slope} if to_inputs else gradients
 
-    def logits(self, features: Array) -> Array:
-        logits = np.empty(len(features), np.float32)
+    @cached_property
+    def _layers(self) -> list[Affine]:
+        return [Affine(self.tensors[f"weight{layer}"], self.tensors[f"bias{layer}"]) for layer in range(self.depth)]
+
+    def logits(self, features: Array, columns: Array) -> Array:
+        """`columns` says where each of the network's features is."""
+        logits, (*hidden, last) = np.empty(len(features), np.float32), self._layers
         for first in range(0, len(features), _BLOCK):
-            block = features[first : first + _BLOCK]
-            padded = block if len(block) == _BLOCK else np.resize(block, (_BLOCK, block.shape[1]))
-            logits[first : first + _BLOCK] = self._forward(self._standardised(padded))[-1][: len(block), 0]
+            values = self._standardised(features[first : first + _BLOCK], columns)
+            for layer in hidden:
+                values = layer(values, least=0)
+            logits[first : first + _BLOCK] = last(values)[:, 0]
         return logits
 
     def contributions(self, features: Array, steps: int = 32) -> Array:

@@ -12,16 +12,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 from safetensors.numpy import load_file, save
-from threadpoolctl import ThreadpoolController
 
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, spread
-from tabel_cli.models.builtin.cell_features import cell_features
-from tabel_cli.models.builtin.features import CELL_FEATURES, GROUPS, TABLE_FEATURES
+from tabel_cli.models.builtin.features import FEATURES, TABLE_FEATURES, of_cells, of_tables
 from tabel_cli.models.builtin.network import Network, probabilities
 from tabel_cli.models.builtin.second_search import widened
-from tabel_cli.models.builtin.table_features import table_features
+from tabel_cli.models.builtin.versions import check_embedding, provenance, renames
 from tabel_cli.models.protocols import Scored
 from tabel_cli.models.saved import save_model
 from tabel_cli.retrieval.queries import queries_of
@@ -31,8 +29,8 @@ KIND = "builtin"
 ROUNDS = ("first", "second")
 _WEIGHTS = "networks.safetensors"
 _KEPT, _UNLIKELY = 12, 3e-4  # a round takes this many candidates, and none less likely than this
-_CHUNK = 1024  # mentions whose features are in memory at once, on each thread
-_libraries = cache(ThreadpoolController)
+Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the features of a span of mentions
+_CHUNK = 128  # mentions whose features are in memory at once, on each thread
 
 
 def in_chunks(count: int, work: Callable[[int, int], None]) -> None:
@@ -40,8 +38,7 @@ def in_chunks(count: int, work: Callable[[int, int], None]) -> None:
         for start in range(first, last, _CHUNK):
             work(start, min(start + _CHUNK, last))
 
-    with _libraries().limit(limits=1, user_api="blas"):
-        spread(chunks, count)
+    spread(chunks, count)
 
 
 def shortlist(scored: Scored) -> Scored:
@@ -60,45 +57,52 @@ class Round:
         if name == ROUNDS[-1]:
             scored = widened(shard.derive(queries_of, index), index, scored)
         self.candidates = scored.candidates
-        self._table_features = table_features(shard, index, scored)
+        self._table_features = of_tables(shard, index, scored)
 
     def features(self, first: int, last: int) -> Array:
-        queries, starts = self.shard.derive(queries_of, self.index), self.candidates.starts
-        features = cell_features(queries, self.index, self.candidates, first, last, len(TABLE_FEATURES))
-        features[:, len(CELL_FEATURES) :] = self._table_features[starts[first] : starts[last]]
-        return features
+        starts = self.candidates.starts
+        own = of_cells(self.shard, self.index, self.candidates, first, last)
+        return np.concatenate([own, self._table_features[starts[first] : starts[last]]], axis=1)
+
+
+def cell_inputs(shard: Shard, index: Index, candidates: Lists) -> Inputs:
+    shard.derive(queries_of, index)  # once, before the threads need it
+    return candidates, partial(of_cells, shard, index, candidates)
 
 
 def score(network: Network, candidates: Lists, features: Callable[[int, int], Array]) -> Scored:
-    logits = np.empty(len(candidates.items), np.float32)
+    logits, columns = np.empty(len(candidates.items), np.float32), columns_for(network)
 
     def work(first: int, last: int) -> None:
-        logits[candidates.starts[first] : candidates.starts[last]] = network.logits(
-            _used(network, features(first, last))
-        )
+        logits[candidates.starts[first] : candidates.starts[last]] = network.logits(features(first, last), columns)
 
     in_chunks(len(candidates.lengths), work)
     return Scored(candidates, probabilities(logits, candidates))
 
 
-def _used(network: Network, features: Array) -> Array:
-    """A model from an earlier release may know only some of the features."""
-    if network.features == TABLE_FEATURES[: features.shape[1]]:
-        return features
-    return features[:, [TABLE_FEATURES.index(name) for name in network.features]]
+def columns_for(network: Network) -> Array:
+    """Where its features are in `TABLE_FEATURES`. A model from an earlier release may know only some."""
+    return _columns(tuple(network.features))
+
+
+@cache
+def _columns(names: tuple[str, ...]) -> Array:
+    return np.array([TABLE_FEATURES.index(name) for name in names], np.uint32)
 
 
 class Ranker:
-    def __init__(self, networks: dict[str, Network], threshold: float) -> None:
+    def __init__(self, networks: dict[str, Network], threshold: float, embedding: str) -> None:
         self.networks = networks
         self.threshold = threshold
+        self.embedding = embedding  # the digest of the one that it was trained with
 
     def disambiguate(self, shard: Shard, index: Index) -> Scored:
-        queries, candidates = shard.derive(queries_of, index), Lists.of(shard["retrieve"]["candidates"])
-        return score(self.networks["cell"], candidates, partial(cell_features, queries, index, candidates))
+        check_embedding(self.embedding, index)
+        return score(self.networks["cell"], *cell_inputs(shard, index, shard.output("retrieve")))
 
     def _rounds(self, shard: Shard, index: Index) -> tuple[Round, Scored]:
-        scored = Scored.of(shard["disambiguate"])
+        check_embedding(self.embedding, index)
+        scored = shard.output("disambiguate")
         for name in ROUNDS:
             inputs = Round(name, shard, index, scored)
             scored = score(self.networks[name], inputs.candidates, inputs.features)
@@ -111,16 +115,19 @@ class Ranker:
         inputs, _ = self._rounds(shard, index)
         network, lists = self.networks[ROUNDS[-1]], inputs.candidates
         pairs = lists.places(mentions)
-        features = _used(network, inputs.features(0, len(lists.lengths))[pairs.items])
+        features = inputs.features(0, len(lists.lengths))[pairs.items][:, columns_for(network)]
         keys = pl.DataFrame({"number": mentions[pairs.owners], "entity": lists.items[pairs.items]})
-        return keys.hstack(by_group(network.contributions(features), [GROUPS[name] for name in network.features]))
+        return keys.hstack(
+            by_group(network.contributions(features), [FEATURES[name].group for name in network.features])
+        )
 
     def save(self, folder: Path) -> None:
         tensors = {
             f"{name}.{key}": tensor for name, one in self.networks.items() for key, tensor in one.tensors.items()
         }
         features = {name: network.features for name, network in self.networks.items()}
-        save_model(folder, KIND, {"threshold": self.threshold, "features": features}, {_WEIGHTS: save(tensors)})
+        description = {"threshold": self.threshold, "features": features} | provenance(self.embedding)
+        save_model(folder, KIND, description, {_WEIGHTS: save(tensors)})
 
 
 def by_group(contributions: Array, groups: list[str]) -> pl.DataFrame:
@@ -131,10 +138,11 @@ def by_group(contributions: Array, groups: list[str]) -> pl.DataFrame:
 
 def load(folder: Path, manifest: dict[str, Any], device: str) -> Ranker:
     tensors = load_file(folder / _WEIGHTS)
-    networks = {}
-    for name, features in manifest["features"].items():
+    networks, renamed = {}, renames(folder, manifest)
+    for name, saved in manifest["features"].items():
+        features = [renamed.get(feature, feature) for feature in saved]
         if unknown := set(features) - set(TABLE_FEATURES):
             raise TabelError(f"{folder} uses a feature that this tabel lacks ({min(unknown)}); upgrade tabel")
         own = {key.removeprefix(f"{name}."): tensor for key, tensor in tensors.items() if key.startswith(f"{name}.")}
         networks[name] = Network(features, own)
-    return Ranker(networks, manifest["threshold"])
+    return Ranker(networks, manifest["threshold"], manifest["embedding"])

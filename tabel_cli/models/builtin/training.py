@@ -1,25 +1,22 @@
 """Fit the built-in model for tables without a paper, from nothing or from where another stands."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.kernels import Array, Lists
-from tabel_cli.models.builtin.cell_features import cell_features
 from tabel_cli.models.builtin.features import CELL_FEATURES, TABLE_FEATURES
 from tabel_cli.models.builtin.network import Examples, Network
-from tabel_cli.models.builtin.ranker import ROUNDS, Ranker, Round, in_chunks, score
+from tabel_cli.models.builtin.ranker import ROUNDS, Inputs, Ranker, Round, cell_inputs, columns_for, in_chunks, score
+from tabel_cli.models.builtin.versions import check_embedding
 from tabel_cli.models.labelled import LabelledShard, best_threshold
 from tabel_cli.models.protocols import Scored
-from tabel_cli.retrieval.queries import queries_of
 
 THRESHOLD = 0.4  # below a half, since a link at 0.45 is more often right than NIL is when rivals share the rest
 # Hidden layers, epochs and noise. Without much noise, the later networks learn their training columns by heart.
 _SHAPES = {"cell": ((48, 24), 4, 0.15), "first": ((96, 48), 6, 0.45), "second": ((256, 64), 8, 0.45)}
-Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the features of a span of mentions
 _NEGATIVES = 24  # the first network sees this many of the top candidates, and a quarter of the others
 
 
@@ -70,11 +67,17 @@ def fit(shards: Sequence[LabelledShard], start: Ranker | None = None) -> Ranker:
     shards = [labelled for labelled in shards if labelled.has_label.any()]
     if not shards:
         raise TabelError("there is nothing to learn from: no mention has a label or a decision")
+    embedding = start.embedding if start else shards[0].index.embedding_digest
+    for labelled in shards:
+        check_embedding(embedding, labelled.index)
     networks: dict[str, Network] = {}
     scored: list[Scored] = []
     for name in ("cell", *ROUNDS):
         if name == "cell":
-            inputs = [cell_inputs(labelled, Lists.of(labelled.shard["retrieve"]["candidates"])) for labelled in shards]
+            inputs = [
+                cell_inputs(labelled.shard, labelled.index, Lists.of(labelled.shard["retrieve"]["candidates"]))
+                for labelled in shards
+            ]
         else:
             rounds = (
                 Round(name, labelled.shard, labelled.index, one) for labelled, one in zip(shards, scored, strict=True)
@@ -83,18 +86,13 @@ def fit(shards: Sequence[LabelledShard], start: Ranker | None = None) -> Ranker:
         networks[name] = fit_network(name, shards, inputs, start)
         scored = [score(networks[name], *one) for one in inputs]
     results = [(one, labelled.answers, labelled.has_label) for labelled, one in zip(shards, scored, strict=True)]
-    return Ranker(networks, best_threshold(results, start.threshold) if start else THRESHOLD)
-
-
-def cell_inputs(labelled: LabelledShard, candidates: Lists) -> Inputs:
-    queries = labelled.shard.derive(queries_of, labelled.index)
-    return candidates, partial(cell_features, queries, labelled.index, candidates)
+    return Ranker(networks, best_threshold(results, start.threshold) if start else THRESHOLD, embedding)
 
 
 def _adapted(network: Network, examples: Examples) -> Network:
     """Small steps, and fewer of them for few labels, so that a handful of decisions cannot undo the rest."""
     mentions = int((examples.right.lengths > 0).sum())
-    used = examples.features[:, [TABLE_FEATURES.index(name) for name in network.features]]
+    used = examples.features[:, columns_for(network)]
     weights = examples.weights / examples.weights[examples.right.lengths > 0].mean() if mentions else examples.weights
     epochs = int(np.clip(20_000 // max(mentions, 1), 4, 40))
     return network.fitted(Examples(used, examples.right, weights), epochs, 0.2, rate=0.0008)

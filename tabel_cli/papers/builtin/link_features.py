@@ -6,26 +6,32 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
+from tabel_cli.models.builtin.cell_definitions import FEATURES
 from tabel_cli.models.builtin.cell_features import cell_features
-from tabel_cli.models.builtin.features import CELL_FEATURES, GROUPS
+from tabel_cli.models.builtin.definitions import names_of
 from tabel_cli.models.protocols import Scored
 from tabel_cli.papers import markup
 from tabel_cli.papers.article import articles, mention_cells, paper_cells
 from tabel_cli.papers.builtin.editions import edition_features
 from tabel_cli.papers.sources import ranked_sources, related
 from tabel_cli.papers.spotting import long_forms, spots_of
-from tabel_cli.retrieval.queries import queries_of
 from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.table import NO_SOURCE, OWN_PAPER
 
 _PLACE = ["table", "row", "col"]
-_UNUSED = ("kb_", "aliases", "fact_words", "has_types", "row_words")  # by these, trees would learn entities by heart
+_UNUSED = (
+    "kb_",
+    "aliases",
+    "description_words",
+    "has_types",
+    "row_words",
+)  # by these, trees would learn entities by heart
 _PREFIXES = {"name": "name", "row": "row", "title": "text", "prior": "prior", "rivals": "rivals"}
 # A feature's name starts with its kind of evidence, which `explain` and the ablations go by.
 _SHARED = {
-    name: f"{_PREFIXES[GROUPS[name]]}_{name}"
-    for name in CELL_FEATURES
-    if GROUPS[name] in _PREFIXES and not name.startswith(_UNUSED)
+    name: f"{_PREFIXES[group]}_{name}"
+    for name, group, *_ in FEATURES
+    if group in _PREFIXES and not name.startswith(_UNUSED)
 }
 _CONTESTED = (
     "name_spot_size",
@@ -39,6 +45,11 @@ _CONTESTED = (
     "text_name_share",
     "column_name_share",
 )
+
+
+def prefixed(renames: dict[str, str]) -> dict[str, str]:
+    """Renames of the features that the model for tables shares, under the names that the trees know."""
+    return {_SHARED[new].removesuffix(new) + old: _SHARED[new] for old, new in renames.items() if new in _SHARED}
 
 
 def _left(pairs: pl.DataFrame, other: pl.DataFrame, *keys: str) -> pl.DataFrame:
@@ -166,8 +177,8 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
         text_caption_names=pl.col("text_caption_whole").sum().over("number"),
         name_spots=pl.col("name_spot_whole").sum().over("number"),
     )
-    compared = cell_features(shard.derive(queries_of, index), index, candidates, 0, len(mentions))
-    compared_frame = pl.DataFrame(compared, CELL_FEATURES, orient="row").select(
+    compared = cell_features(shard, index, candidates, 0, len(mentions))
+    compared_frame = pl.DataFrame(compared, names_of(FEATURES), orient="row").select(
         **{new: pl.col(old) for old, new in _SHARED.items()}
     )
     return pairs.select(pl.col("^(name|row|column|text|source|prior|position)_.*$")).hstack(compared_frame)

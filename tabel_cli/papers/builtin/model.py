@@ -11,11 +11,12 @@ from safetensors.numpy import load_file, save
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists
 from tabel_cli.models.builtin.ranker import by_group, shortlist
+from tabel_cli.models.builtin.versions import check_embedding, provenance, renames
 from tabel_cli.models.protocols import Scored, with_no_source
 from tabel_cli.models.saved import save_model
 from tabel_cli.papers.builtin.cell_types import CellTyper
 from tabel_cli.papers.builtin.editions import to_editions
-from tabel_cli.papers.builtin.link_features import link_features, shared_evidence
+from tabel_cli.papers.builtin.link_features import link_features, prefixed, shared_evidence
 from tabel_cli.papers.builtin.source_features import source_features
 from tabel_cli.papers.builtin.trees import Trees
 from tabel_cli.tables.shard import Shard
@@ -34,22 +35,27 @@ def table_inputs(shard: Shard, index: Index, scored: Scored) -> tuple[Lists, pl.
 class PaperModel:
     linear: Array
     trees: dict[str, Trees]
+    embedding: str  # the digest of the one that it was trained with
     threshold: float = 0.35
     trained_on: list[str] = field(default_factory=list)  # paper ids
 
     def classify(self, shard: Shard, index: Index | None) -> pl.DataFrame:
+        check_embedding(self.embedding, index)
         return CellTyper(self.linear, self.trees["types"]).classify(shard, index)
 
     def match(self, shard: Shard, index: Index | None) -> Scored:
+        check_embedding(self.embedding, index)
         sources, features = shard.derive(source_features, index)
         return with_no_source(Scored(sources, self.trees["sources"].choose(features, sources)))
 
     def disambiguate(self, shard: Shard, index: Index) -> Scored:
+        check_embedding(self.embedding, index)
         candidates = Lists.of(shard["retrieve"]["candidates"])
         scores = self.trees["cell"].choose(link_features(shard, index, candidates), candidates)
         return to_editions(shard, index, Scored(candidates, scores))
 
     def link(self, shard: Shard, index: Index) -> Scored:
+        check_embedding(self.embedding, index)
         candidates, features = table_inputs(shard, index, Scored.of(shard["disambiguate"]))
         return to_editions(shard, index, Scored(candidates, self.trees["table"].choose(features, candidates)))
 
@@ -67,9 +73,21 @@ class PaperModel:
     def save(self, folder: Path) -> None:
         files = {f"{name}.txt": trees.booster.model_to_string().encode() for name, trees in self.trees.items()}
         files[_LINEAR] = save({"weights": np.ascontiguousarray(self.linear)})
-        save_model(folder, KIND, {"threshold": self.threshold, "trained_on": self.trained_on}, files)
+        save_model(
+            folder,
+            KIND,
+            {"threshold": self.threshold, "trained_on": self.trained_on} | provenance(self.embedding),
+            files,
+        )
 
 
 def load(folder: Path, manifest: dict[str, Any], device: str) -> PaperModel:
-    trees = {name: Trees.from_text((folder / f"{name}.txt").read_text(encoding="utf-8")) for name in _TREES}
-    return PaperModel(load_file(folder / _LINEAR)["weights"], trees, manifest["threshold"], manifest["trained_on"])
+    renamed = prefixed(renames(folder, manifest))
+    trees = {name: Trees.from_text((folder / f"{name}.txt").read_text(encoding="utf-8"), renamed) for name in _TREES}
+    return PaperModel(
+        load_file(folder / _LINEAR)["weights"],
+        trees,
+        manifest["embedding"],
+        manifest["threshold"],
+        manifest["trained_on"],
+    )

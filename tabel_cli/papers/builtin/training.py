@@ -95,4 +95,4 @@ def fit(labelled: LabelledShard, retrieve: Callable[[Scored], Lists], without: S
     choice = _Choice(labelled, candidates, features, labelled.is_right(candidates), labelled.has_label, without, 250)
     trees["table"] = choice.fit(learning_rate=0.05, extra_trees=True)
     seen = shard.tables.join(labelled.gold, on="table_id", how="semi")["paper_id"].unique().sort()
-    return PaperModel(typer.linear, trees, trained_on=seen.to_list())
+    return PaperModel(typer.linear, trees, index.embedding_digest, trained_on=seen.to_list())

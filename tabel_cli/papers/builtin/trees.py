@@ -15,7 +15,7 @@ _SETTINGS = {"verbose": -1, "deterministic": True, "force_col_wise": True, "seed
 
 # Features that can only speak for a candidate, or only against it. Saying so keeps the trees from chance patterns.
 _FOR = re.compile(
-    r"_(support|share|covered|size|whole|spot|introduces|abstract|uses|own_score|same_edition|likeness|next_.*|near_.*|cites)$|^kb_|cited_by"
+    r"_(support|share|covered|size|whole|spot|introduces|abstract|uses|own_score|same_edition|similarity|next_.*|near_.*|cites)$|^kb_|cited_by"
 )
 _AGAINST = re.compile(r"_(behind|unseen|other_edition|best_other|years_after|clash)$")
 _START = 3.0  # an untrained candidate's logit is this far below "none"
@@ -30,7 +30,11 @@ class Trees:
     booster: lightgbm.Booster
 
     @staticmethod
-    def from_text(saved: str) -> "Trees":
+    def from_text(saved: str, renames: dict[str, str]) -> "Trees":
+        def renamed(line: re.Match[str]) -> str:
+            return " ".join(renames.get(name, name) for name in line[0].split(" "))
+
+        saved = re.sub(r"(?<=\nfeature_names=).*", renamed, saved, count=1)
         return Trees(lightgbm.Booster(model_str=saved))
 
     @staticmethod
