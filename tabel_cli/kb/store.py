@@ -117,7 +117,7 @@ def private_index(source_in: Callable[[Path], KBInput]) -> Index:
 def current_index(source: KBInput, path: Path) -> Index:
     """Open the index at `path`, after building it if the files or the way to read them have changed."""
     seen = _stamp(source)
-    if (index := whole_index(path)) and index.manifest["stamp"] == seen:
+    if (index := whole_index(path)) and index.manifest["stamp"] == seen and "source" in index.manifest:
         return index
     if path.is_file() or (path.exists() and any(path.iterdir()) and not is_index(path) and not (path / _LOCK).exists()):
         raise TabelError(f"{path} already holds other files; give --out a new or empty folder")

@@ -2,8 +2,8 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const LABELS = { linked: "linked", nil: "not in the list", ambiguous: "ambiguous", decided: "your decision" };
+const FIELDS = ["mention", "entity_id", "entity_name", "row_text", "column"]; // of the decisions file
 const WINDOW = 150; // rows or queue entries drawn on each side of the current one
-const decisions = new Map();
 const cellKey = (table, row, col) => JSON.stringify([table, row, col]);
 const places = new Map(data.mentions.map((one, at) => [cellKey(one.table_id, one.row, one.col), at]));
 const tables = new Map(data.tables.map((table) => [table.id, table]));
@@ -11,14 +11,22 @@ let current = 0;
 let unsaved = false;
 
 function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
 }
 
 const plain = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim().toLowerCase();
-const decisionKey = (mention, everywhere) => JSON.stringify([plain(mention.mention), everywhere ? "" : plain(mention.row_text ?? "")]);
-const decisionOf = (mention) => decisions.get(decisionKey(mention, false)) ?? decisions.get(decisionKey(mention, true));
+const plainHeader = (text) => plain(text.replace(/[_-]/g, " "));
+const keyOf = (one) => JSON.stringify([plain(one.mention), plain(one.row_text ?? ""), plainHeader(one.column ?? "")]);
+// It starts with those of earlier runs, since a saved file replaces all that the same file said before.
+const decisions = new Map(data.decisions.map((one, order) => [keyOf(one), { ...one, order }]));
+let made = decisions.size;
+
+function decisionOf({ mention, row_text, column, col }) {
+  const keys = [null, row_text].flatMap((row) => [null, column, String(col)].map((own) => keyOf({ mention, row_text: row, column: own })));
+  return keys.map((key) => decisions.get(key)).filter(Boolean).sort((one, other) => other.order - one.order)[0];
+}
 
 function outcome(mention) {
   const decision = decisionOf(mention);
@@ -126,13 +134,16 @@ function changed(next) {
 function decide(entity) {
   const mention = data.mentions[current];
   const everywhere = byId("everywhere").checked;
-  decisions.delete(decisionKey(mention, false));
-  decisions.set(decisionKey(mention, everywhere), {
+  const decision = {
     mention: mention.mention,
     entity_id: entity?.id ?? null,
     entity_name: entity?.name ?? null,
     row_text: everywhere ? null : mention.row_text,
-  });
+    column: everywhere ? null : mention.column,
+    order: made++,
+  };
+  decisions.delete(keyOf(decision));
+  decisions.set(keyOf(decision), decision);
   const next = data.mentions.findIndex((other, at) => at > current && !decisionOf(other));
   changed(next < 0 ? current : next);
 }
@@ -146,11 +157,11 @@ const actions = {
   },
   reject: () => decide(null),
   undo() {
-    const mention = data.mentions[current];
-    if (decisions.delete(decisionKey(mention, false)) || decisions.delete(decisionKey(mention, true))) changed(current);
+    const decision = decisionOf(data.mentions[current]);
+    if (decision && decisions.delete(keyOf(decision))) changed(current);
   },
   save() {
-    const file = new Blob([JSON.stringify([...decisions.values()], null, 1)], { type: "application/json" });
+    const file = new Blob([JSON.stringify([...decisions.values()], FIELDS, 1)], { type: "application/json" });
     element("a", { href: URL.createObjectURL(file), download: "decisions.json" }).click();
     unsaved = false;
     byId("saved").textContent = "Saved. Run tabel link again with --decisions decisions.json";
