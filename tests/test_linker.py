@@ -1,5 +1,3 @@
-import builtins
-import io
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +9,7 @@ from worlds import EXAMPLES
 
 import tabel_cli
 from tabel_cli import Linker, TabelError
+from tabel_cli.models.saved import shipped
 
 TRIPS = pl.read_csv(EXAMPLES / "trips.csv")
 
@@ -56,13 +55,11 @@ def test_a_decided_entity_comes_first():
     assert found["entity_name"][1] == "Paris"
 
 
-def test_a_warm_match_opens_no_file(linker, monkeypatch):
+def test_a_warm_match_needs_no_file_of_its_model():
+    linker = Linker(EXAMPLES / "places.csv", models=shutil.copytree(shipped(papers=False), Path("model")))
     before = linker.match("Paris")
-    for module in (builtins, io):
-        monkeypatch.setattr(module, "open", None)
-    after = linker.match("Paris")
-    monkeypatch.undo()
-    assert_frame_equal(after, before)
+    shutil.rmtree("model")
+    assert_frame_equal(linker.match("Paris"), before)
 
 
 def test_threads_get_the_answers_of_one_thread(linker):

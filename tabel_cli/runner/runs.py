@@ -18,7 +18,8 @@ from tabel_cli.locks import locked
 from tabel_cli.progress import log, track
 from tabel_cli.runner import inputs
 from tabel_cli.runner.decisions import DecisionStore
-from tabel_cli.runner.executors import LOCAL, Execution, execute, run_once
+from tabel_cli.runner.dispatch import execute, run_once
+from tabel_cli.runner.executors import LOCAL, Execution
 from tabel_cli.runner.guard import files_read, refuse_inputs
 from tabel_cli.runner.pipeline import FOLDERS, Pipeline, ShardTask
 from tabel_cli.runner.workspace import LOCK, MANIFEST, Workspace

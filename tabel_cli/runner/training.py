@@ -12,7 +12,8 @@ from tabel_cli.kb.store import open_index
 from tabel_cli.models.options import Training
 from tabel_cli.models.saved import describe, make_model_folder
 from tabel_cli.progress import track
-from tabel_cli.runner.executors import Execution, execute, run_once
+from tabel_cli.runner.dispatch import execute, run_once
+from tabel_cli.runner.executors import Execution
 from tabel_cli.runner.pipeline import Pipeline
 from tabel_cli.runner.runs import Request, run_stages, running, with_index
 from tabel_cli.runner.workspace import Workspace

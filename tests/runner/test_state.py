@@ -122,7 +122,9 @@ def test_pipes():
 
 
 def test_a_file_name_that_is_not_utf_8(tabel):
-    kb = Path("kb.csv").rename(os.fsdecode(b"caf\xe9.csv"))
-    Path("mine.csv").write_text("mention,entity_id\nAlder Lanee,b\n")
-    tabel("link", "t.csv", "--kb", kb, "--decisions", "mine.csv")
+    gold, decided = (Path(os.fsdecode(name)) for name in (b"caf\xe9.csv", b"d\xe9cid\xe9.csv"))
+    gold.write_text("table_id,row,col,entity_id\nt,0,0,a\n")
+    decided.write_text("mention,entity_id\nAlder Lanee,b\n")
+    tabel("link", *LINK, "--gold", gold, "--decisions", decided)
+    assert tabel("evaluate", "--json").json["inkb_accuracy"] == 100
     assert exported(tabel) == ["b"]
