@@ -76,7 +76,7 @@ def test_cells_that_the_model_was_trained_on_are_counted_and_named(tabel, web):
     tabel("train", "builtin", "--out", "model")
     tabel("link", "tables.jsonl", "--model", "model")
     result = tabel("evaluate", "--json")
-    rows = [[str(row) for row in table["tableData"]] for table in web]
+    rows = [[[cell["text"] for cell in row] for row in table["tableData"]] for table in web]
     seen = sum(
         any(row in known for known in rows[:6]) for table in rows for row in table
     )  # other tables repeat some rows
