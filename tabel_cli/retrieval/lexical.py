@@ -112,7 +112,8 @@ def _mark(context: Array, words: Lists, first: int, last: int, flag: int) -> Non
 @step
 def _gain(queries: Queries, words: Lists, first: int, last: int, base: float, per_rarity: float, s: Scratch) -> None:
     for at in range(words.starts[first], words.starts[last]):
-        s.gains[word_code(np.int64(words.items[at]))] = base + per_rarity * queries.rarity[words.items[at]]
+        if words.items[at] < queries.known_words:  # the others are in no name, and their codes depend on the shard
+            s.gains[word_code(np.int64(words.items[at]))] = base + per_rarity * queries.rarity[words.items[at]]
 
 
 @step
@@ -125,7 +126,8 @@ def _set_gains(queries: Queries, members: Array, terms: int, base: float, per_ra
         row = np.int64(queries.row[member])
         _gain(queries, queries.row_words, row, row + 1, base, per_rarity, s)
     for term in range(1, terms + 1):
-        s.gains[word_code(np.int64(s.term_words[term]))] = base
+        if s.term_words[term] < queries.known_words:
+            s.gains[word_code(np.int64(s.term_words[term]))] = base
     s.gains[0] = base
 
 

@@ -6,7 +6,6 @@ from unicodedata import category
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tabel_cli import text
 from tabel_cli.kb.embedding import UNIT
@@ -103,16 +102,14 @@ def queries_of(shard: Shard, index: Index) -> Queries:
 
 
 def _words(texts: pl.Series, mentions: int) -> tuple[Lists, pa.Array]:
-    """Each text's words, as positions in a sorted vocabulary; and that vocabulary. The mentions are the first texts."""
+    """Each text's words, as positions in a vocabulary; and that vocabulary. The mentions are the first texts."""
     starts, flat = unnested(text.split(texts).to_arrow())
     words = Lists(starts, np.arange(len(flat)))
     if words.lengths.max(initial=0) > MAX_WORDS:
         words = words.where(words.ranks < np.where(words.owners < mentions, MAX_WORDS, _CELL_WORDS))
         flat = flat.take(words.items)
     encoded = flat.dictionary_encode()
-    order = np.asarray(pc.sort_indices(encoded.dictionary))
-    local = frozen(order.argsort()[encoded.indices.to_numpy()], np.int32)
-    return Lists(words.starts, local), encoded.dictionary.take(order)
+    return Lists(words.starts, frozen(encoded.indices.to_numpy(), np.int32)), encoded.dictionary
 
 
 def _letter_kinds(texts: pl.Series) -> Array:
