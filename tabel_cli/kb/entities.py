@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from tabel_cli.tables.inputs import printable
+
 BATCH = 100_000
 _TEXTS: Any = pl.List(pl.String)
 SCHEMA = pl.Schema(
@@ -31,6 +33,8 @@ def frames_of(entities: Iterable[dict[str, Any]]) -> Iterator[pl.DataFrame]:
     entities = iter(entities)
     while batch := list(islice(entities, BATCH)):
         names = dict.fromkeys(name for entity in batch for name in entity)
+        for entity in batch:
+            entity[PLACE] = printable(entity[PLACE])
         yield pl.DataFrame(batch, schema={name: SCHEMA.get(name, pl.String) for name in names})
 
 

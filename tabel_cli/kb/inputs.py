@@ -13,6 +13,13 @@ class KBInput(Reading):
     language: str = "en"
     types: tuple[str, ...] = ()
 
+    def option(self, name: str) -> str:
+        return f"--kb-{name}"
+
+    @property
+    def names_columns(self) -> bool:
+        return bool(self.id_column or self.name_column or self.alias_columns)
+
     @property
     def expected_headers(self) -> tuple[str, ...]:
-        return (self.id_column or "id", self.name_column or "name")
+        return tuple(name for name in (self.id_column or "id", self.name_column or "name") if not name.isdecimal())

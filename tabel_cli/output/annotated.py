@@ -2,16 +2,21 @@
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain, count, groupby
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import atomic, reading
+from tabel_cli.files import atomic
+from tabel_cli.output.extended import Added, write_extended
+from tabel_cli.output.workbook import NewSheet, write_workbook
+from tabel_cli.progress import log
 from tabel_cli.tables.inputs import TableInput
-from tabel_cli.tables.readers.spreadsheet import named_sheets
+from tabel_cli.tables.readers.spreadsheet import HoldsNames, Spreadsheets
+from tabel_cli.tables.sheets import WORKBOOKS
+from tabel_cli.tables.sheets.formulas import guarded
 from tabel_cli.tables.sheets.sheet import Sheet
 
 _ADDED = ("entity_id", "entity_name", "score")
@@ -32,10 +37,8 @@ class _Links:
 
     def lines(self, table_id: str, sheet: Sheet) -> Iterator[Line]:
         columns = self._columns.get(table_id, [])
-        if sheet.headers:
-            names = [sheet.headers[col] if col < len(sheet.headers) else "" for col in columns]
-            added = [f"{name or col}_{suffix}" for name, col in zip(names, columns, strict=True) for suffix in _ADDED]
-            yield sheet.header_line, sheet.headers, added
+        for line, cells in sheet.header_rows:
+            yield line, cells, _added_headers(sheet.headers, columns) if line == sheet.header_rows[-1][0] else []
         for row, (line, cells) in enumerate(sheet.rows):
             links: dict[int, Any] = {}
             if self._next[0] == (table_id, row):
@@ -44,51 +47,65 @@ class _Links:
             yield line, cells, [value for link in found for value in (link if link[0] is not None else (None,) * 3)]
 
 
+def _added_headers(headers: list[str], columns: list[int]) -> list[str]:
+    """Unlike any other header, also where the table is an earlier result."""
+    added: list[str] = []
+    taken = set(map(str.casefold, headers))
+    for col in columns:
+        name = (headers[col] if col < len(headers) else "") or str(col)
+        choices = ([f"{name}_{suffix}{f'_{n}' * (n > 1)}" for suffix in _ADDED] for n in count(1))
+        added += next(names for names in choices if taken.isdisjoint(map(str.casefold, names)))
+        taken.update(map(str.casefold, added[-len(_ADDED) :]))
+    return added
+
+
 def write_annotated(
-    files: Sequence[tuple[Path, str]], options: TableInput, frames: Callable[[], Iterator[pl.DataFrame]], out: Path
+    files: Sequence[tuple[Path, str]],
+    options: TableInput,
+    frames: Callable[[], Iterator[pl.DataFrame]],
+    out: Path,
+    holds_names: HoldsNames | None = None,
 ) -> None:
-    links = _Links(frames)
+    log.disabled = True  # linking has said all that there is to say about reading these files
+    try:
+        lost = _write(files, Spreadsheets(files, options, holds_names), _Links(frames), out)
+    finally:
+        log.disabled = False
+    if lost:
+        log.warning(f"{out}: {lost}")
+
+
+def _write(files: Sequence[tuple[Path, str]], spreadsheets: Spreadsheets, links: _Links, out: Path) -> str:
+    """Returns a note on what the result lacks, if anything."""
+    is_xlsx = out.suffix.lower() == ".xlsx"
 
     def sheets() -> Iterator[tuple[str, Sheet]]:
-        return (found for path, format in files for found in named_sheets(path, format, options))
+        return (found for path, format in files for found in spreadsheets.sheets(path, format))
 
-    if out.suffix.lower() == ".xlsx" and [format for _, format in files] == ["xlsx"]:
-        _extend_workbook(files[0][0], sheets(), links, out)
-        return
-    widths = [max(map(len, chain([sheet.headers], (cells for _, cells in sheet.rows)))) for _, sheet in sheets()]
+    def added(table_id: str, sheet: Sheet) -> Added:
+        header_row = sheet.header_rows[-1][0] if sheet.header_rows else 0
+        return Added(sheet.tab, header_row, {line: new for line, _, new in links.lines(table_id, sheet) if new})
 
     def rows(table_id: str, sheet: Sheet, width: int) -> Iterator[list[Any]]:
         yield from (cells for _, cells in sheet.above)
         yield from ([*cells, *[""] * (width - len(cells)), *added] for _, cells, added in links.lines(table_id, sheet))
 
-    if out.suffix.lower() == ".xlsx":
-        from tabel_cli.output.workbook import write_workbook
-
-        write_workbook(
-            out, ((name, rows(name, sheet, width)) for (name, sheet), width in zip(sheets(), widths, strict=True))
-        )
-    elif len(widths) > 1:
+    if is_xlsx and len(files) == 1 and files[0][1] in WORKBOOKS:
+        with atomic(out) as partial:
+            return write_extended(files[0][0], (added(*found) for found in sheets()), partial)
+    widths = [
+        max((len(cells) for _, cells in chain(sheet.header_rows, sheet.rows)), default=0) for _, sheet in sheets()
+    ]
+    if len(widths) > 1 and not is_xlsx:
         raise TabelError(f"{out}: a CSV file holds one table, and there are {len(widths)}; write an .xlsx file")
-    else:
-        for table_id, sheet in sheets():
-            # With the byte-order mark, Excel reads it as UTF-8.
-            with atomic(out) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
-                csv.writer(stream, delimiter=sheet.separator).writerows(rows(table_id, sheet, widths[0]))
-
-
-def _extend_workbook(path: Path, sheets: Iterator[tuple[str, Sheet]], links: _Links, out: Path) -> None:
-    """Add to the workbook itself, so that its types, formats and formulas stay."""
-    import openpyxl
-
-    from tabel_cli.output.workbook import fill
-
-    with reading(path) as stream:
-        book = openpyxl.load_workbook(stream, rich_text=True)
-    for table_id, sheet in sheets:
-        target = book[sheet.tab]
-        width = target.max_column
-        for line, _, added in links.lines(table_id, sheet):
-            for at, value in enumerate(added, width + 1):
-                fill(target.cell(line, at), value)
+    tables = ((name, sheet, rows(name, sheet, width)) for (name, sheet), width in zip(sheets(), widths, strict=True))
     with atomic(out) as partial:
-        book.save(partial)
+        if is_xlsx:
+            write_workbook(partial, (NewSheet(name, lines) for name, _, lines in tables))
+            has_workbook = any(format in WORKBOOKS for _, format in files)
+            return "has the linked sheets as text; to keep a workbook as it is, link it alone" * has_workbook
+        with partial.open("w", encoding="utf-8-sig", newline="") as stream:  # by this mark, Excel reads it as UTF-8
+            for _, sheet, lines in tables:
+                safe = ([guarded(cell) if isinstance(cell, str) else cell for cell in cells] for cells in lines)
+                csv.writer(stream, delimiter=sheet.separator).writerows(safe)
+    return ""

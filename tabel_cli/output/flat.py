@@ -1,6 +1,6 @@
 """Files with one row per mention or candidate, written shard by shard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from tabel_cli.files import atomic
 from tabel_cli.kb.index import Index
 from tabel_cli.tables.shard import CELL
+from tabel_cli.tables.sheets.formulas import guarded_column
 
 
 def candidates(links: pl.DataFrame, index: Index) -> pl.DataFrame:
@@ -27,19 +28,22 @@ def semtab(links: pl.DataFrame) -> pl.DataFrame:
     return links.drop_nulls("entity_id").select("table_id", pl.col("row") + 1, "col", "entity_id")
 
 
-def write(out: Path, frames: Iterator[pl.DataFrame], *, header: bool = True) -> None:
+def write(out: Path, frames: Iterator[pl.DataFrame], *, header: bool = True, exact: Sequence[str] = ()) -> None:
+    """In CSV, no text is left for a spreadsheet to run as a formula, except in the `exact` columns."""
     first = next(frames)
     frames = chain([first], frames)
-    if out.suffix.lower() == ".xlsx":
-        from tabel_cli.output.workbook import write_workbook
-
-        write_workbook(out, [("links", chain([first.columns], (row for frame in frames for row in frame.iter_rows())))])
-        return
     with atomic(out) as partial, partial.open("wb") as stream:
-        if out.suffix.lower() == ".parquet":
+        if out.suffix.lower() == ".xlsx":
+            from tabel_cli.output.workbook import NewSheet, write_workbook
+
+            rows = (row for frame in frames for row in frame.iter_rows())
+            write_workbook(stream, [NewSheet("links", chain([first.columns], rows))])
+        elif out.suffix.lower() == ".parquet":
             with pq.ParquetWriter(stream, first.to_arrow().schema, compression="zstd") as writer:
                 for frame in frames:
                     writer.write_table(frame.to_arrow())
         else:
+            texts = [name for name, dtype in first.schema.items() if dtype == pl.String and name not in exact]
             for frame in frames:
-                stream.write(frame.write_csv(include_header=header and frame is first).encode())
+                safe = frame.with_columns(guarded_column(pl.col(name)) for name in texts)
+                stream.write(safe.write_csv(include_header=header and frame is first).encode())

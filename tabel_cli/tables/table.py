@@ -43,6 +43,7 @@ class Table:
     columns: list[int] | None = None  # the columns to link, where the user names them
     first_row: int = 0  # above 0 in the later parts of a long table
     labels: list[Label] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)  # each row's number as a spreadsheet shows it, where it has one
 
 
 @dataclass
@@ -86,6 +87,11 @@ def page_key(page_id: object) -> str:
 
 def wikidata_key(item: str) -> str:
     return f"wikidata:{item}"
+
+
+def label_key(label: str, description: str) -> str:
+    """For gold that gives only a Wikidata label, which many entities may share, and its description."""
+    return f"label:{label}\n{description}"
 
 
 def paper_keys(title: str | None = None, url: str | None = None, arxiv_id: str | None = None) -> list[str]:

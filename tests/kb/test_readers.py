@@ -85,3 +85,78 @@ def test_papers_with_code_relates_papers_to_entities():
     assert types == ["method"]
     assert set(introduced_by) == {f"url:{PWC}/paper/foo", "title:foo networks", "arxiv:1901.00002"}
     assert "title:bar" in used_by
+
+
+def test_papers_with_codes_parquet_archive_and_its_placeholder_year():
+    paper = {"title": "Foo Networks", "url": f"{PWC}/paper/foo"}
+    methods = [
+        {"url": f"{PWC}/method/{name}", "name": name, "paper": own, "introduced_year": year}
+        for name, own, year in (("foo", paper, 2000), ("bar", None, 2017))
+    ]
+    pl.DataFrame(methods).write_parquet("train-00000-of-00001.parquet")
+    foo, bar = entities("train-00000-of-00001.parquet", ("types", "year", "introduced_by"))
+    assert (foo, bar) == ((["method"], None, [f"url:{PWC}/paper/foo", "title:foo networks"]), (["method"], 2017, []))
+
+
+def test_records_with_a_title_and_a_text_need_not_be_blinks():
+    write_lines("kb.jsonl", [{"key": "k1", "title": "Lake Orm", "text": "A lake"}])
+    assert entities("kb.jsonl", FIELDS[:2], id_column="key", name_column="title") == [("k1", "Lake Orm")]
+    with pytest.raises(TabelError, match="choose one with --name-column"):
+        entities("kb.jsonl")
+    with pytest.raises(TabelError, match="blink has no columns to choose"):
+        entities("kb.jsonl", format="blink", id_column="key")
+
+
+PREFIXES = """@prefix s: <http://www.w3.org/2004/02/skos/core#> . @prefix x: <http://www.w3.org/2008/05/skos-xl#> .
+    @prefix r: <http://www.w3.org/2000/01/rdf-schema#> . @prefix o: <http://www.w3.org/2002/07/owl#> .
+    @prefix v: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . @prefix : <urn:> .
+    """
+
+
+def test_a_thesaurus():
+    Path("kb.ttl").write_text(f"""{PREFIXES}
+        :all a s:ConceptScheme ; s:prefLabel "Waters" . :some a s:Collection ; s:prefLabel "Small ones" .
+        :a s:prefLabel "harbor"@en-US, "harbour"@en ; r:label "haven" ; s:definition :note .
+        :note v:value "A shelter"@en, "Un abri"@fr ; r:label "A note" .
+        :b x:prefLabel :label ; x:altLabel [ x:literalForm "loch"@en ] ; s:definition [ v:value "Still water" ] .
+        :label a x:Label ; x:literalForm "lake"@en ; r:label "lake" .
+        :c s:prefLabel "mere" ; o:deprecated true . :d s:prefLabel "pond" ; o:deprecated false ; s:definition :no .""")
+    assert entities("kb.ttl", FIELDS[:4]) == [
+        ("urn:a", "harbour", ["harbor", "haven"], "A shelter"),
+        ("urn:b", "lake", ["loch"], "Still water"),
+        ("urn:d", "pond", [], None),
+    ]
+
+
+def test_another_languages_dbpedia_with_a_bad_iri(caplog):
+    lines = ['<http://fr.dbpedia.org/resource/Sète> r:label "Sète"@fr .', '<urn:a\\q> r:label "x"@fr .']
+    lines.append("<http://fr.dbpedia.org/resource/Port_de_Cette> <http://dbpedia.org/ontology/wikiPageRedirects>")
+    Path("kb.ttl").write_text(PREFIXES + "\n".join(lines) + " <http://fr.dbpedia.org/resource/Sète> .", "utf-8")
+    assert entities("kb.ttl", FIELDS[1:3], language="fr") == [("Sète", ["Port de Cette"])]
+    assert "1 statement(s) with a bad escape are left out; see line 5" in caplog.text
+    with pytest.raises(TabelError, match="choose among fr with --language"):
+        entities("kb.ttl")
+    Path("kb.ttl").write_text(PREFIXES + ':a r:label "cut o')
+    with pytest.raises(TabelError, match="line 4: not valid RDF"):
+        entities("kb.ttl")
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "value"),
+    [
+        ("id,name;x\n1,Orm;y\n", "--kb-separator", ";"),
+        ("by,me\na,b,c,d,e\nf,g,h,i,j\nk,l,m,n,o\n", "--kb-header-row", "2"),
+        ("1,Orm\n2,Tay\n", "--kb-header-row", "1"),
+    ],
+)
+def test_an_error_names_an_option_that_every_command_has(tabel, text, option, value):
+    Path("kb.csv").write_text(text)
+    Path("t.csv").write_text("lake\nOrm\n")
+    for command in (["index", "kb.csv"], ["link", "t.csv", "--kb", "kb.csv"]):
+        assert option in tabel.error(*command)
+        assert 'no column "name"; the columns are' in tabel.error(*command, option, value)
+
+
+def test_a_kb_without_a_header():
+    Path("kb.csv").write_text("1,Orm\n2,Tay\n")
+    assert entities("kb.csv", FIELDS[:2], id_column="0", name_column="1") == [("1", "Orm"), ("2", "Tay")]

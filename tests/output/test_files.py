@@ -5,6 +5,12 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from saved_files import read
+
+from tabel_cli.output import flat
+from tabel_cli.tables.sheets.formulas import guarded
 
 KB = "id,name\n007,Alder Lane\nf,=1+1\nb,Birch Road\n"
 TABLE = "Deliveries\n\nplace;zip\n alder lane ;00982\nQuux Street;1,50\n=1+1;\n"
@@ -39,7 +45,7 @@ def test_the_users_csv_keeps_every_value(tabel, linked):
     assert [row[:3] for row in rows[2:]] == [
         [" alder lane ", "00982", "007"],
         ["Quux Street", "1,50", ""],
-        ["=1+1", "", "f"],
+        ["'=1+1", "", "f"],
     ]
 
 
@@ -49,6 +55,28 @@ def test_code_stays_text_in_a_workbook(tabel, linked, layout):
     cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
     assert [cell.data_type for cell in cells if cell.value == "=1+1"] == ["s", "s"]
     assert "007" in [cell.value for cell in cells]
+
+
+@pytest.mark.parametrize("layout", ["table", "links", "candidates", "semtab"])
+def test_code_stays_text_in_csv(tabel, layout):
+    tabel.ids("id,name\n@a,=1+1\n-7,Alder Lane\n", "+place\n=1+1\nAlder Lane\n", "--column", "+place")
+    tabel("export", "out.csv", "--layout", layout)
+    cells = {cell for row in csv.reader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines()) for cell in row}
+    assert {cell for cell in cells if cell.startswith(tuple("=+-@"))} == {"-7"}
+    assert "@a" in {cell for row in read("out.csv", header_row=0)[0].rows for cell in row}
+
+
+@pytest.mark.parametrize("text", ["-7", "+3.5", "-1,50", "-2e5", "-5%", "-$3", "-", "a=b", "'tis", "007"])
+def test_numbers_and_plain_texts_are_left_alone(text):
+    assert guarded(text) == text
+
+
+@given(st.lists(st.text("'=+-@ \t\r\n1a.", max_size=5), min_size=1))
+def test_any_text_reads_back_from_csv(texts):
+    flat.write(Path("out.csv"), iter([pl.DataFrame({"name": texts, "id": "x"})]))
+    assert [row[0] for row in read("out.csv", header_row=1)[0].rows] == texts
+    with Path("out.csv").open(newline="") as stream:
+        assert [row[0] for row in csv.reader(stream)][1:] == list(map(guarded, texts))
 
 
 def test_the_users_workbook_keeps_its_types_formats_and_formulas(tabel):

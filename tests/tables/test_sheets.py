@@ -10,21 +10,12 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from saved_files import read
 
 from tabel_cli import TabelError
-from tabel_cli.formats import read_documents
-from tabel_cli.tables.inputs import TableInput
-from tabel_cli.tables.readers.marks import with_marks
 
 HEADERS, ROWS = ["town", "zip"], [["Neustadt", "00982"], ["Bad Ems, Lahn", "56130"], ["Ulm", "89073"]]
 CLEAN = 'town,zip\nNeustadt,00982\n"Bad Ems, Lahn",56130\nUlm,89073\n'
-
-
-def read(name, content=None, **options):
-    if content is not None:
-        Path(name).write_bytes(content.encode())
-    options = TableInput((Path(name),), **options)
-    return list(with_marks(read_documents(options), options))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +44,7 @@ def test_csv_as_it_is_saved(text):
         ("name\nHopper, Grace\nTuring, Alan\n", "--separator none"),
         ('town,zip\n"Neustadt,1\nUlm,2\n', "line 2: a quote is opened"),
         ("by,me\n" + "a,b,c,d,e\n" * 5, "--header-row"),
-        ("town,zip\n" + "x" * 100_001 + ",1\n", "line 2: a cell has more than 100,000"),
+        ("town,zip\n" + "x" * 100_001 + ",1\n", "row 2: a cell has more than 100,000"),
         ("x," * 5001, "more than 5,000 columns"),
     ],
     ids=range(6),
@@ -96,7 +87,7 @@ def test_html_with_spans():
         """<title>Cup</title><table><tr><th rowspan=2>Team<th colspan=2>Goals<tr><th>for<th>against
         <tr><td rowspan=2>Ulm<br>II<td>1<td>2<tr><td colspan=2>n/a<script>x()</script></table>""",
     )
-    assert (table.caption, table.headers) == ("Cup", ["Team", "Goals / for", "Goals / against"])
+    assert (table.caption, table.headers) == ("Cup", ["Team", "for", "against"])
     assert table.rows == [["Ulm II", "1", "2"], ["Ulm II", "n/a", "n/a"]]
 
 
@@ -108,9 +99,23 @@ def test_a_folder_of_markdown_and_parquet():
     assert [(table.id, table.headers, table.rows) for table in read("in")] == [(name, HEADERS, ROWS) for name in "ab"]
 
 
-def test_semtab_targets_count_the_header_as_row_0():
-    Path("targets.csv").write_text("towns,1,0\ntowns,3,0\n")
-    assert read("towns.csv", CLEAN, targets=Path("targets.csv"))[0].marked == [(0, 0, "Neustadt"), (2, 0, "Ulm")]
+@pytest.mark.parametrize("name", ["t.tsv", "t.txt"])
+@pytest.mark.parametrize(
+    "titles",
+    [['"Tusk', "Rumours"], ['"Tusk', "Rumours", 'Mix 12"', "Mirage"], ['"Tusk', 'Mix 7"'], ['"Big" Joe', 'a "b" c']],
+)
+def test_stray_quotes_in_tsv_are_text(name, titles):
+    rows = [[title, str(1970 + at)] for at, title in enumerate(titles)]
+    assert read(name, "title\tyear\n" + "".join("\t".join(row) + "\n" for row in rows))[0].rows == rows
+
+
+def test_tsv_as_a_spreadsheet_quotes_it():
+    assert read("t.tsv", 'title\tyear\n"Mix 12""\nside B"\t1980\n')[0].rows == [['Mix 12"\nside B', "1980"]]
+
+
+def test_csv_quotes_that_may_swallow_rows_are_reported(caplog):
+    read("t.csv", 'title,year\n"Tusk,1979\nRumours,1977\nMix 12",1980\n')
+    assert "line 2: quotes make one cell of 3 lines" in caplog.text
 
 
 def test_a_long_table_comes_in_parts():

@@ -53,7 +53,7 @@ def test_turls_linking_and_column_type_files():
     Path("el.json").write_text(json.dumps([LINKING]))
     (table,) = read("el.json")
     assert (table.rows, table.marked) == ([["Tay"], ["Orm"]], [(1, 0, "Orm")])
-    assert table.labels[0].entities == ["title:Lake_Orm"]
+    assert table.labels[0].entities == ["label:Lake Orm\n"]
     Path("ct.json").write_text(
         json.dumps([["t", "lakes", 9, "", "", ["lake"], [[[[0, 0], [901, "Orm"]]]], [["geo.lake"]]]])
     )
@@ -69,6 +69,36 @@ def test_t2d_with_its_instance_file():
     (table,) = read("t2d")
     assert (table.headers, table.rows, table.columns) == (["Lake", "Area"], [["Orm", "12"], ["Tay", "9"]], [0])
     assert [(label.row, label.entities) for label in table.labels] == [(1, ["title:Tay_(loch)"])]
+
+
+@pytest.mark.parametrize("properties", ["", '"x","Area","False","0"\n"rdfs:label","Lake","True","1"\n'])
+@pytest.mark.parametrize("header", ["", "Area,Lake\n"])
+def test_t2d_version_1(properties, header):
+    links = f'"http://dbpedia.org/resource/Lake_Orm","orm","{int(bool(header))}"\n'
+    files = {
+        "tables_instance": header + "12,Orm\n9,Tay\n",
+        "entities_instance": links,
+        "attributes_instance": properties,
+    }
+    for folder, text in files.items():
+        Path("t2d", folder).mkdir(parents=True)
+        Path("t2d", folder, "x.csv").write_text(text)
+    (table,) = read("t2d")
+    assert (table.rows, table.columns) == ([["12", "Orm"], ["9", "Tay"]], [1])
+    assert [(label.row, label.col, label.entities) for label in table.labels] == [(0, 1, ["title:Lake_Orm"])]
+
+
+def test_a_wikidata_label_is_no_wikipedia_title(tabel):
+    gold = [["Orm", "lake in Norvia", []], ["Tay", "river", []]]
+    Path("el.json").write_text(json.dumps([[*LINKING[:6], gold, [0, 1], [[0], [1]]]]))
+    write_lines("entity.jsonl", [{"title": title, "text": "A name."} for title in ("Orm", "Orm (lake)")])
+    tabel.link("el.json", "--kb", "entity.jsonl")
+    assert "only by its Wikidata label" in tabel.error("evaluate")
+    Path("kb.csv").write_text("id,name,description\nQ1,Orm,lake in Norvia\n")
+    tabel.link("el.json", "--kb", "kb.csv")
+    result = tabel("evaluate", "--json")
+    assert (result.json["cells"], result.json["inkb_accuracy"]) == (1, 100)
+    assert "1 gold entities are left out" in result.err
 
 
 def test_a_key_column_past_the_table_is_refused():

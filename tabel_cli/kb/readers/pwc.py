@@ -8,10 +8,14 @@ from typing import Any
 
 import polars as pl
 
-from tabel_cli.files import json_records, record_at
+from tabel_cli.files import json_records, record_at, suffix
 from tabel_cli.kb.entities import PLACE, frames_of, text_of, texts_of
 from tabel_cli.kb.inputs import KBInput
+from tabel_cli.tables.sheets import SUFFIXES
+from tabel_cli.tables.sheets.frames import records
 from tabel_cli.tables.table import paper_keys
+
+_UNKNOWN_YEAR = "2000"  # what the site filled in for a method without a year
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
@@ -19,7 +23,8 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
     users: dict[tuple[Any, Any], list[str]] = defaultdict(list)
     arxiv_ids: dict[str, str] = {}
     for path in paths:
-        for place, record in json_records(path, options.encoding):
+        is_parquet = SUFFIXES.get(suffix(path)) == "parquet"  # as in the archive that outlived the site
+        for place, record in records(path) if is_parquet else json_records(path, options.encoding):
             with record_at(place, "a Papers with Code record"):
                 if "paper_url" in record:
                     if record.get("arxiv_id"):
@@ -42,7 +47,8 @@ def _entity(record: dict[str, Any], place: str) -> dict[str, Any]:
         record.get("source_title"), arxiv_id=record.get("source_url")
     )
     years = [f"20{key[6:8]}" for key in keys if key.startswith("arxiv:")]
-    years += re.findall(r"\d{4}", str(record.get("introduced_date") or record.get("introduced_year")))
+    years += re.findall(r"\d{4}", str(record.get("introduced_date")))
+    years += [year for year in re.findall(r"\d{4}", str(record.get("introduced_year"))) if year != _UNKNOWN_YEAR]
     return {
         "year": int(years[0]) if years else None,
         "id": str(record["url"]),

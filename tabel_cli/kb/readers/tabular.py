@@ -12,13 +12,15 @@ from tabel_cli.files import json_records, record_at
 from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
+from tabel_cli.tables.inputs import printable
 from tabel_cli.tables.sheets import read_sheets
 from tabel_cli.tables.sheets.frames import as_text, batches
+from tabel_cli.tables.sheets.header import report_header
 from tabel_cli.tables.sheets.sheet import Sheet, find_column, no_such_column
 from tabel_cli.tables.table import page_key
 from tabel_cli.text.values import BLANKS, number, tidy
 
-Batch = tuple[str, pl.DataFrame, pl.Series]  # the file or sheet, its columns, and each row's place
+Batch = tuple[str, list[pl.Series], pl.Series]  # the file or sheet, its columns, and each row's place
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
@@ -29,19 +31,16 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
             found = _json(path, options)
         else:
             found = _sheets(path, format, options)
-        for place, frame, places in found:
-            yield _entities(frame, place, places, options)
+        for place, columns, places in found:
+            yield _entities(columns, place, places, options)
 
 
 def _parquet(path: Path) -> Iterator[Batch]:
-    done = 0
-    for frame in batches(path, BATCH):
-        yield (
-            str(path),
-            frame,
-            f"{path} row " + pl.int_range(done + 1, done + len(frame) + 1, eager=True).cast(pl.String),
-        )
-        done += len(frame)
+    done, place = 0, printable(path)
+    for columns in batches(path, BATCH):
+        count = max(map(len, columns), default=0)
+        yield place, columns, f"{place} row " + pl.int_range(done + 1, done + count + 1, eager=True).cast(pl.String)
+        done += count
 
 
 def _json(path: Path, options: KBInput) -> Iterator[Batch]:
@@ -52,7 +51,11 @@ def _json(path: Path, options: KBInput) -> Iterator[Batch]:
             with record_at(place, "an entity"):
                 rows.append({key: _json_text(value) for key, value in record.items()})
         schema = dict.fromkeys((key for row in rows for key in row), pl.String)
-        yield str(path), pl.DataFrame(rows, schema), pl.Series([place for place, _ in batch])
+        yield (
+            printable(path),
+            pl.DataFrame(rows, schema).get_columns(),
+            pl.Series([printable(place) for place, _ in batch]),
+        )
 
 
 def _json_text(value: object) -> str | None:
@@ -66,29 +69,34 @@ def _sheets(path: Path, format: str, options: KBInput) -> Iterator[Batch]:
     used = False
     name = options.name_column or "name"
     for sheet in read_sheets(path, format, options):
-        if sheet.name and find_column(name, sheet.headers, sheet.place) is None:
+        if sheet.name and not name.isdecimal() and find_column(name, sheet.headers, sheet.place) is None:
             skipped.append(sheet)
             continue
         used = True
-        for header in (name, options.id_column or "id"):
-            find_column(header, sheet.headers, sheet.place)  # refuses one that stands twice
+        report_header(sheet, options)
         while batch := list(islice(sheet.rows, BATCH)):
             for line, cells in batch:
                 if sheet.headers and "".join(cells[len(sheet.headers) :]).strip():
                     raise TabelError(
-                        f"{sheet.place} line {line}: more cells than the header has; "
+                        f"{sheet.at(line)}: more cells than the header has; "
                         "put quotes around a value that holds the separator"
                     )
             columns = zip_longest(sheet.headers, zip_longest(*(cells for _, cells in batch)))
-            named: dict[str, pl.Series] = {}
-            for at, (header, texts) in enumerate(columns):
-                header = header if header and header not in named else str(at)
-                named[header] = pl.Series(texts or [None] * len(batch), dtype=pl.String)
-            yield sheet.place, pl.DataFrame(named), pl.Series([f"{sheet.place} line {line}" for line, _ in batch])
+            named = [pl.Series(header or "", texts or [None] * len(batch), pl.String) for header, texts in columns]
+            yield sheet.place, named, pl.Series([sheet.at(line) for line, _ in batch])
     for sheet in skipped:
         if not used:
-            raise no_such_column(name, sheet.headers, sheet.place, "; choose one with --name-column")
+            raise _no_column(name, sheet.headers, sheet.place, "--name-column")
         log.warning(f'{sheet.place}: skipped, as it has no column "{name}"')
+
+
+def _no_column(name: str, headers: list[str], place: str, option: str) -> TabelError:
+    if any(headers):
+        return no_such_column(name, headers, place, f"; choose one with {option}")
+    return TabelError(
+        f'{place}: no header with a column "{name}"; add one, or name its row with --kb-header-row. '
+        "Without a header, give --id-column and --name-column numbers from 0"
+    )
 
 
 def _listed(column: pl.Series) -> pl.Series:
@@ -103,16 +111,18 @@ def _listed(column: pl.Series) -> pl.Series:
     return pl.select(pl.when(is_json).then(texts).str.json_decode(pl.List(pl.String)).fill_null(parted)).to_series()
 
 
-def _entities(frame: pl.DataFrame, place: str, places: pl.Series, options: KBInput) -> pl.DataFrame:
-    headers = frame.columns
-    used: set[str] = set()
+def _entities(columns: list[pl.Series], place: str, places: pl.Series, options: KBInput) -> pl.DataFrame:
+    headers = [one.name for one in columns]
+    used: set[int | None] = set()
 
     def column(name: str, option: str = "") -> pl.Series | None:
         at = find_column(name, headers, place)
+        if at is None and name.isdecimal() and int(name) < len(headers):
+            at = int(name)
         if at is None and option:
-            raise no_such_column(name, headers, place, f"; choose one with {option}")
-        used.update([] if at is None else [headers[at]])
-        return None if at is None else frame.to_series(at)
+            raise _no_column(name, headers, place, option)
+        used.add(at)
+        return None if at is None else columns[at]
 
     found: dict[str, pl.Series | None] = {PLACE: places}
     for field, name in (("name", options.name_column), ("id", options.id_column)):
@@ -132,5 +142,9 @@ def _entities(frame: pl.DataFrame, place: str, places: pl.Series, options: KBInp
         wrong = pl.select(amounts.is_null() & ~tidy(texts).is_in([*BLANKS, "na", "none"])).to_series().arg_true()
         if len(wrong):
             raise TabelError(f'{places[wrong[0]]}: the popularity "{popularity[wrong[0]]}" is not a number')
-    found |= {ATTRIBUTE + header: as_text(frame[header]) for header in headers if header not in used}
+    for at, header in enumerate(headers):
+        if at not in used:
+            found[ATTRIBUTE + (header if header and ATTRIBUTE + header not in found else str(at))] = as_text(
+                columns[at]
+            )
     return pl.DataFrame(found)

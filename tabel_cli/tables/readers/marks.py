@@ -1,37 +1,14 @@
 """What the user adds to the tables: the columns to link, SemTab targets and a gold file."""
 
-import csv
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import reading_text, record_at
-from tabel_cli.tables.inputs import TableInput
-from tabel_cli.tables.readers.t2d import DBPEDIA
+from tabel_cli.progress import log
+from tabel_cli.tables.inputs import COLUMN_FIRST, ROW_FIRST, TableInput
+from tabel_cli.tables.readers.cell_files import CellFile, read_cell_files
 from tabel_cli.tables.sheets.sheet import find_column, no_such_column
 from tabel_cli.tables.table import PART_ROWS, Label, Marked, Paper, Table
-
-_GOLD_COLUMNS = ["table_id", "row", "col", "entity_id"]
-
-
-def read_cell_file(path: Path) -> dict[str, list[Label]]:
-    """Labels by table, from `table_id,row,col,entity_id` with that header, or from SemTab's files, which have none."""
-    labels: dict[str, list[Label]] = defaultdict(list)
-    with reading_text(path, "utf-8") as stream:
-        reader = csv.reader(stream)
-        order, header_rows = [0, 1, 2, 3], 1  # SemTab counts the header as row 0
-        for cells in filter(any, reader):
-            if DBPEDIA.match(cells[0]):
-                break  # a T2D instance file, which the table's own reader takes
-            with record_at(f"{path} line {reader.line_num}", "a line of table_id,row,col,entity_id"):
-                if "table_id" in cells and not labels:
-                    order, header_rows = [cells.index(name) if name in cells else 99 for name in _GOLD_COLUMNS], 0
-                    continue
-                table_id, row, col, ids = (cells[at] if at < len(cells) else "" for at in order)
-                labels[table_id].append(Label(int(row) - header_rows, int(col), ids.split()))
-    return labels
 
 
 def in_parts(table: Table) -> Iterator[Table]:
@@ -41,26 +18,61 @@ def in_parts(table: Table) -> Iterator[Table]:
             return
         marked = table.marked and [mention for mention in table.marked if 0 <= mention.row - first < PART_ROWS]
         labels = [label for label in table.labels if 0 <= label.row - first < PART_ROWS]
-        yield replace(table, rows=table.rows[first : first + PART_ROWS], first_row=first, marked=marked, labels=labels)
+        rows, lines = table.rows[first : first + PART_ROWS], table.lines[first : first + PART_ROWS]
+        yield replace(table, rows=rows, lines=lines, first_row=first, marked=marked, labels=labels)
+
+
+class _Placing:
+    """Finds the cells of a targets or gold file in the tables, as these stream by."""
+
+    def __init__(self, file: CellFile, order: str) -> None:
+        self.file, self._order = file, order
+        self._sizes: dict[str, tuple[int, int]] = {}  # each table's rows, in the file's numbering, and columns
+
+    def labels(self, table: Table) -> list[Label]:
+        if table.id not in self.file.labels:
+            return []
+        rows = range(table.first_row, table.first_row + len(table.rows))
+        numbers = dict(zip(semtab_rows(table) if self.file.is_semtab else rows, rows, strict=True))
+        width = max(map(len, [table.headers, *table.rows]))
+        self._sizes[table.id] = max(numbers, default=-1) + 1, max(width, self._sizes.get(table.id, (0, 0))[1])
+        found = (label for label in self.file.labels[table.id] if label.row in numbers and label.col < width)
+        return [replace(label, row=numbers[label.row]) for label in found]
+
+    def absent_tables(self) -> list[str]:
+        return [table_id for table_id in self.file.labels if table_id not in self._sizes]
+
+    def refuse_outside(self) -> None:
+        for table_id, (height, width) in self._sizes.items():
+            for label in (label for label in self.file.labels[table_id] if label.row >= height or label.col >= width):
+                other = ROW_FIRST if self._order == COLUMN_FIRST else COLUMN_FIRST
+                remedy = f"; if its order is table,{other}, give --semtab-order {other}" * self.file.is_semtab
+                raise TabelError(f'{self.file.place}: "{table_id}" has no row {label.row}, column {label.col}{remedy}')
+
+
+def semtab_rows(table: Table) -> Iterable[int]:
+    """SemTab's number for each row: its place in the file, from 0."""
+    first = table.first_row + 1
+    return [line - 1 for line in table.lines] or range(first, first + len(table.rows))
 
 
 def with_marks(documents: Iterable[Table | Paper], options: TableInput) -> Iterator[Table | Paper]:
-    gold = read_cell_file(options.gold) if options.gold else {}
-    targets = read_cell_file(options.targets) if options.targets else None
-    unseen_columns, unseen_targets = dict.fromkeys(options.columns), dict.fromkeys(targets or {})
+    files = read_cell_files(options)
+    targets, gold = (_Placing(file, files.order) if file else None for file in (files.targets, files.gold))
+    if files.order == COLUMN_FIRST and not options.semtab_order:
+        log.info(f"{files.semtab[0].place}: read as table,{COLUMN_FIRST}; --semtab-order {ROW_FIRST} says otherwise")
+    unseen_columns = dict.fromkeys(options.columns)
     headers: dict[str, None] = {}
     place = ""
     for document in documents:
         parts: Iterable[Table | Paper] = [document] if isinstance(document, Paper) else in_parts(document)
         for part in parts:
             for table in part.tables if isinstance(part, Paper) else [part]:
-                span = range(table.first_row, table.first_row + PART_ROWS)
-                if table.id in gold:
-                    table.labels = [label for label in gold[table.id] if label.row in span]
-                if targets is not None:
-                    cells = {(label.row, label.col) for label in targets.get(table.id, []) if label.row in span}
-                    table.marked = [_target(table, row, col, options.targets) for row, col in sorted(cells)]
-                    unseen_targets.pop(table.id, None)
+                if gold and table.id in gold.file.labels:
+                    table.labels = gold.labels(table)
+                if targets:
+                    cells = sorted({(label.row, label.col) for label in targets.labels(table)})
+                    table.marked = [Marked(row, col, _cell(table, row, col)) for row, col in cells]
                 if options.columns:
                     found = {name: _column(name, table) for name in options.columns}
                     table.columns = sorted({at for at in found.values() if at is not None})
@@ -71,8 +83,12 @@ def with_marks(documents: Iterable[Table | Paper], options: TableInput) -> Itera
             yield part
     for name in unseen_columns:
         raise no_such_column(name, headers, place)
-    for table_id in unseen_targets:
-        raise TabelError(f'{options.targets}: has targets in the table "{table_id}", which is not among the inputs')
+    if targets and (absent := targets.absent_tables()):
+        raise TabelError(f'{targets.file.place}: has targets in the table "{absent[0]}", which is not among the inputs')
+    if gold and (absent := gold.absent_tables()):
+        log.warning(f'{gold.file.place}: {len(absent):,} table(s), such as "{absent[0]}", are not among the inputs')
+    for placing in filter(None, (targets, gold)):
+        placing.refuse_outside()
 
 
 def _column(name: str, table: Table) -> int | None:
@@ -82,8 +98,6 @@ def _column(name: str, table: Table) -> int | None:
     return at
 
 
-def _target(table: Table, row: int, col: int, path: Path | None) -> Marked:
-    if row - table.first_row >= len(table.rows) or not 0 <= col < max(map(len, table.rows)):
-        raise TabelError(f'{path}: "{table.id}" has no row {row + 1}, column {col}; the order is table,row,col')
+def _cell(table: Table, row: int, col: int) -> str:
     cells = table.rows[row - table.first_row]
-    return Marked(row, col, cells[col] if col < len(cells) else "")
+    return cells[col] if col < len(cells) else ""

@@ -8,7 +8,7 @@ from typing import Any
 from tabel_cli.files import json_records, record_at
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.sheets.sheet import MAX_COLUMNS
-from tabel_cli.tables.table import Label, Marked, Table, page_key, title_key, wikidata_key
+from tabel_cli.tables.table import Label, Marked, Table, label_key, page_key, wikidata_key
 
 _MAX_ROWS = 1_000_000
 Cell = tuple[Marked, Label | None]
@@ -45,8 +45,9 @@ def _links(mentions: Any, candidates: Any, answers: Any, choices: Any) -> Iterat
     for ((row, col), text), answer, own in zip(mentions, answers, choices, strict=True):
         label = None
         if own:  # a cell without candidates is context
-            gold = candidates[answer]
-            label = Label(int(row), int(col), [wikidata_key(gold[3]) if len(gold) > 3 else title_key(gold[0] or "")])
+            name, description, _, *item = candidates[answer]  # the name is a Wikidata label, and no Wikipedia title
+            key = wikidata_key(item[0]) if item else label_key(name or "", description or "")
+            label = Label(int(row), int(col), [key])
         yield Marked(int(row), int(col), str(text)), label
 
 

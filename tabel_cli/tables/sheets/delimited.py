@@ -2,90 +2,142 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading_text, suffix
-from tabel_cli.tables.inputs import Reading
-from tabel_cli.tables.sheets.sheet import MAX_CELL_CHARACTERS, Row, Sheet, sheet_of
+from tabel_cli.progress import log
+from tabel_cli.tables.inputs import Reading, printable
+from tabel_cli.tables.sheets.formulas import unguarded
+from tabel_cli.tables.sheets.header import sheet_of
+from tabel_cli.tables.sheets.sheet import MAX_CELL_CHARACTERS, Row, Sheet
 
 _NONE = "\x1f"  # a separator that text does not hold, for files of one column
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
+    place, is_tsv = printable(path), options.format == "tsv" or suffix(path) in (".tsv", ".tab")
     with reading_text(path, options.encoding) as stream:
         top = list(islice(stream, 100))
         if any("\0" in line for line in top):
             raise UnicodeError
         hint = _EXCEL_HINT.fullmatch(top[0]) if top else None
-        if hint:
-            top[0] = "\n"
-        separator = options.separator or (hint[1] if hint else _separator(top, path, options.format))
+        top = top[bool(hint) :]  # a spreadsheet neither shows nor counts that line
+        separator = options.separator or (hint[1] if hint else _separator(top, place, is_tsv, options))
         separator = _NONE if separator == "none" else separator
-        rows = _rows(chain(top, stream), separator, path)
-        sheet = sheet_of(rows, str(path), "", options.header_row, options.expected_headers)
+        records = _Records(chain(top, stream), separator, _width(top, separator), place, lines_read=bool(hint))
+        records.quotes_are_text = separator == "\t" or (is_tsv and separator == _NONE)
+        sheet = sheet_of(records, place, "", options)
         sheet.separator = "," if separator == _NONE else separator
+        sheet.unit = lambda: "line" if records.are_lines else "row"
         yield sheet
 
 
-def _rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[Row]:
-    """Quotes that do not close are an error: read leniently, they would swallow the rows below."""
-    record: list[str] = []
+class _Records:
+    """The rows of a file. In CSV, a quote that does not close is an error, as it would swallow the rows below.
 
-    def remembered() -> Iterator[str]:
-        for text in lines:
-            record.append(text)
-            yield text
+    TSV has no quotes by its standard, and yet spreadsheets write them. There, those that make no proper cell are text.
+    """
 
-    spaced = separator != " "
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=False, strict=True)
-    while True:
-        line = reader.line_num + 1
-        record.clear()
+    def __init__(self, lines: Iterable[str], separator: str, width: int, place: str, lines_read: int) -> None:
+        self._lines, self._separator, self._width, self._place = iter(lines), separator, width, place
+        self._lines_read = lines_read
+        self._again: deque[str] = deque()  # the lines that a stray quote swallowed
+        self._record: list[str] = []
+        self.quotes_are_text = False
+        self.are_lines = not lines_read
+
+    def _next_line(self) -> str:
+        self._record.append(self._again.popleft() if self._again else next(self._lines))
+        return self._record[-1]
+
+    def __iter__(self) -> Iterator[Row]:
+        record, separator = self._record, self._separator
+        for number in count(1):
+            record.clear()
+            try:
+                line = self._next_line()
+            except StopIteration:
+                return
+            cells = self._quoted(line) if '"' in line else line.rstrip("\r\n").split(separator)
+            self._lines_read += len(record)
+            if len(record) > 1:
+                self.are_lines = False
+            yield number, list(map(unguarded, cells)) if "'" in line or len(record) > 1 else cells
+
+    def _quoted(self, line: str) -> list[str]:
+        record, separator, place = self._record, self._separator, f"{self._place} line {self._lines_read + 1}"
+        lines = chain([line], iter(self._next_line, None))
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
+            cells = next(csv.reader(lines, delimiter=separator, strict=True))
         except csv.Error as error:
+            if self.quotes_are_text:
+                return self._unquoted(line)
             if "field limit" in str(error):
                 raise TabelError(
-                    f"{path} line {line}: a cell has more than {MAX_CELL_CHARACTERS:,} characters, or an unclosed quote"
+                    f"{place}: a cell has more than {MAX_CELL_CHARACTERS:,} characters, or an unclosed quote"
                 ) from error
             if len(record) > 1 or "end of data" in str(error):
-                raise TabelError(f"{path} line {line}: a quote is opened and not closed") from error
+                raise TabelError(f"{place}: a quote is opened and not closed") from error
             cells = next(csv.reader(record, delimiter=separator))  # text after a closing quote, as people type it
-        if spaced and f'{separator} "' in record[0]:  # a space before a quoted cell
-            cells = next(csv.reader(record, delimiter=separator, skipinitialspace=True))
-        yield line, cells
+        whole = sum(text.count(separator) + 1 == self._width for text in record)
+        if self.quotes_are_text:
+            swallows = whole > 1 and 2 * whole > sum(bool(text.strip()) for text in record)
+            joins = len(cells) != self._width and line.count(separator) + 1 == self._width
+            return self._unquoted(line) if swallows or joins else cells
+        if whole == len(record) > 2 and self._width > 1:
+            log.warning(f"{place}: quotes make one cell of {whole} lines that look like rows; if they are, drop them")
+        if separator != " " and f'{separator} "' in line:  # a space before a quoted cell
+            return next(csv.reader(record, delimiter=separator, skipinitialspace=True))
+        return cells
+
+    def _unquoted(self, line: str) -> list[str]:
+        """This line alone is the row."""
+        self._again.extendleft(reversed(self._record[1:]))
+        del self._record[1:]
+        cells = line.rstrip("\r\n").split(self._separator)
+        return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
 
 
-def _separator(lines: list[str], path: Path, format: str | None) -> str:
+def _cut(lines: list[str], separator: str) -> list[int]:
+    """The number of cells in each row that is not empty."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows += csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    return [len(row) for row in rows if "".join(row).strip()]
+
+
+def _width(lines: list[str], separator: str) -> int:
+    """The usual number of cells, whether quotes count or not."""
+    widths = _cut(lines, separator) + [line.count(separator) + 1 for line in lines if line.strip()]
+    return Counter(widths or [1]).most_common(1)[0][0]
+
+
+def _separator(lines: list[str], place: str, is_tsv: bool, options: Reading) -> str:
     """The separator that cuts most lines into the same number of cells."""
+    if is_tsv and any("\t" in line for line in lines):
+        return "\t"
     fits: dict[str, tuple[float, int]] = {}
     first_is_cut = {}
     for separator in ",;\t|":
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows += csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        widths = [len(row) for row in rows if "".join(row).strip()]
+        widths = _cut(lines, separator)
         cut = [width for width in widths if width > 1]
         if cut:
             below = widths[widths.index(cut[0]) :]
-            width, count = Counter(cut).most_common(1)[0]
+            width, most = Counter(cut).most_common(1)[0]
             first_is_cut[separator] = widths[0] > 1
             if first_is_cut[separator] or (len(cut) >= 0.8 * len(below) and 2 * len(cut) >= len(widths)):
                 # Ragged rows still count for something, and the header, which holds no stray commas, for more.
                 fits[separator] = (
-                    (count + len(cut)) / (2 * len(below)) * (1 if cut[0] >= width else 0.9),
+                    (most + len(cut)) / (2 * len(below)) * (1 if cut[0] >= width else 0.9),
                     -len(widths) + len(below),
                 )
-    if "\t" in fits and "tsv" in (format, suffix(path)[1:]):
-        return "\t"
     if not fits:
         return _NONE
     best = max(fits.values())
@@ -95,10 +147,9 @@ def _separator(lines: list[str], path: Path, format: str | None) -> str:
     bare = [separator for separator in tied if re.search(re.escape(separator) + r"(?! )", text)]
     tied = ["\t"] if "\t" in tied else bare or tied
     if len(tied) > 1:
-        raise TabelError(f'{path}: both "{tied[0]}" and "{tied[1]}" could be the separator; name it with --separator')
+        remedy = options.remedy("separator", "name it with {}", "put each cell in quotes")
+        raise TabelError(f'{place}: both "{tied[0]}" and "{tied[1]}" could be the separator; {remedy}')
     if not bare and not first_is_cut[tied[0]] and tied != ["\t"]:
-        raise TabelError(
-            f'{path}: "{tied[0]}" could be the separator, or part of the names in one column; '
-            f'say which with --separator "{tied[0]}" or --separator none'
-        )
+        remedy = options.remedy("separator", f'say which with {{}} "{tied[0]}" or {{}} none', "put each cell in quotes")
+        raise TabelError(f'{place}: "{tied[0]}" could be the separator, or part of the names in one column; {remedy}')
     return tied[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -9,20 +10,29 @@ import pyarrow.parquet as pq
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading
-from tabel_cli.tables.inputs import Reading
+from tabel_cli.tables.inputs import Reading, printable
 from tabel_cli.tables.sheets.sheet import Row, Sheet, checked
 
 
-def batches(path: Path, size: int) -> Iterator[pl.DataFrame]:
-    """At least one frame, so that a file without rows still shows its columns."""
+def batches(path: Path, size: int) -> Iterator[list[pl.Series]]:
+    """The columns, whose names may repeat. At least one batch, so that a file without rows still shows them."""
     with reading(path) as stream:
         try:
             file = pq.ParquetFile(stream)
-            if not file.metadata.num_rows:
-                yield pl.DataFrame(file.read())
-            yield from map(pl.DataFrame, file.iter_batches(size))
-        except pa.ArrowException as error:
-            raise TabelError(f"{path}: not a whole Parquet file ({error})") from error
+            for batch in file.iter_batches(size) if file.metadata.num_rows else [file.schema_arrow.empty_table()]:
+                batch.validate(full=True)
+                yield [pl.Series(name, column) for name, column in zip(batch.schema.names, batch.columns, strict=True)]
+        except (pa.ArrowException, pl.exceptions.PolarsError, UnicodeError) as error:
+            raise TabelError(f"{printable(path)}: not a whole Parquet file ({error})") from error
+
+
+def records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row with its place."""
+    number = 0
+    for columns in batches(path, 10_000):
+        for values in zip(*(column.to_list() for column in columns), strict=True):
+            number += 1
+            yield f"{printable(path)} row {number}", dict(zip((one.name for one in columns), values, strict=True))
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -44,4 +54,5 @@ def read(path: Path, options: Reading) -> Iterator[Sheet]:
                 yield line, list(cells)
 
     # Empty rows stay, so that `row` is the position in the data frame.
-    yield Sheet(str(path), "", next(batches(path, 1)).columns, checked(rows(), str(path), keep_empty=True))
+    headers, place = [column.name for column in next(batches(path, 1))], printable(path)
+    yield Sheet(place, "", headers, checked(rows(), place, keep_empty=True), [(0, headers)])

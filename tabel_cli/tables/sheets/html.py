@@ -1,6 +1,8 @@
-"""The tables of an HTML page. A cell that spans rows or columns is repeated in each."""
+"""The tables of an HTML page, as a browser shows them. A cell that spans rows or columns is repeated in each."""
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -9,51 +11,136 @@ import lxml.html
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading_text
-from tabel_cli.tables.inputs import Reading
-from tabel_cli.tables.sheets.sheet import MAX_COLUMNS, Sheet, checked, sheet_of
+from tabel_cli.progress import log
+from tabel_cli.tables.inputs import Reading, printable
+from tabel_cli.tables.sheets.header import sheet_of
+from tabel_cli.tables.sheets.sheet import MAX_COLUMNS, Sheet
+
+_HEADINGS = ("h1", "h2", "h3", "h4")
+_BLOCKS = ("br", "hr", "p", "li", "dd", "dt", "div", "td", "th", "caption", *_HEADINGS)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*(hidden|collapse)", re.IGNORECASE)
+_HIDING_CLASSES = {"sortkey", "sr-only", "visually-hidden", "screen-reader-text", "mw-editsection", "headerlink"}
+_FOOTNOTE_MARK = re.compile(r"(\[[^\]]*\]|[*†‡§\s])+")
+MAX_SPANNED_CELLS = 20_000_000
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
     with reading_text(path, options.encoding) as stream:
-        yield from sheets_in(stream.read(), path, options)
+        page = stream.read()
+    yield from sheets_in(page, path, options)
 
 
 def sheets_in(page: str, path: Path, options: Reading) -> Iterator[Sheet]:
+    file = printable(path)
     root = lxml.etree.fromstring(page.encode(), lxml.html.HTMLParser(encoding="utf-8", huge_tree=True))
-    tables = [] if root is None else root.xpath("//table[not(.//table)]")  # the outer ones only lay out the page
+    tables = [] if root is None else _tables(root, file)
     if not tables:
-        raise TabelError(f"{path}: holds no table")
-    lxml.etree.strip_elements(root, "script", "style", with_tail=False)
-    for element in root.iter("br", "p", "li", "div"):
-        element.tail = " " + (element.tail or "")
-    for number, table in enumerate(tables, 1):
-        place, name = f"{path} table {number}", str(number) if len(tables) > 1 else ""
-        lines = table.xpath(".//tr")
-        spans = (
-            [(_text(cell), span(cell, "rowspan") or len(lines), span(cell, "colspan")) for cell in line.xpath("th|td")]
-            for line in lines
-        )
-        rows = list(enumerate(spread_spans(spans, place), 1))
-        is_header = [bool(line.xpath("parent::thead or (th and not(td[normalize-space()]))")) for line in lines]
-        depth = [*is_header, False].index(False)
-        if depth and options.header_row is None:
-            heads = [cells for _, cells in rows[:depth]]
-            heads = [cells for cells in heads if len(set(cells)) > 1] or heads[-1:]  # one that spans all is a title
-            width = max(map(len, heads))
-            stacked = [dict.fromkeys(cells[at] for cells in heads if cells[at:]) for at in range(width)]
-            headers = [" / ".join(filter(None, column)) for column in stacked]
-            sheet = Sheet(place, name, headers, checked(rows[depth:], place), depth)
-        else:
-            sheet = sheet_of(rows, place, name, options.header_row, options.expected_headers)
-        heading = table.xpath("preceding::*[self::h1 or self::h2 or self::h3 or self::h4][1]")
-        context = map(_text, [*root.xpath("head/title"), *heading, *table.xpath("caption")])
+        if not options.paths or path in options.paths:
+            raise TabelError(f"{file}: holds no table")
+        log.warning(f"{file}: skipped, as it holds no table")  # one of a folder's files
+        return
+    title = " ".join(map(_text, root.xpath("head/title")))
+    for number, (table, heading) in enumerate(tables, 1):
+        place, name = f"{file} table {number}", str(number) if len(tables) > 1 else ""
+        lines, grid, spanning = _lines(table), list[list[str]](), set[int]()
+        for _, group in groupby(lines, lambda line: line.getparent()):  # no cell spans out of its row group
+            cells = [[_spanning(cell, len(lines)) for cell in line if cell.tag in ("th", "td")] for line in group]
+            spanning |= {at for at, line in enumerate(cells, len(grid) + 1) if any(cell[2] > 1 for cell in line)}
+            grid += spread_spans(cells, place)
+        marked = next((at for at, line in enumerate(lines) if not _is_header(line)), 1)
+        sheet = sheet_of(enumerate(grid, 1), place, name, options, marked=marked, spanning=spanning)
+        context = [title, heading, *map(_text, table.iterchildren("caption"))]
         sheet.caption = ". ".join(dict.fromkeys(filter(None, context)))
         yield sheet
+
+
+def _tables(root: Any, file: str) -> list[tuple[Any, str]]:
+    """The tables of data, each with the heading above it, and cut loose from those that hold it."""
+    lxml.etree.strip_elements(root, "script", "style", "template", with_tail=False)
+    for group in list(root.iter("thead", "tbody", "tfoot")):
+        table = next(group.iterancestors("table"), None)
+        if table is not None and group.getparent().tag in ("td", "th"):
+            table.append(group)  # the parser lets a cell without an end tag swallow it
+    unseen = [element for element in root.iter(lxml.etree.Element) if _is_unseen(element)]
+    # Around a table, a hidden part of the page is a tab or a fold, which its reader can open.
+    unseen = [one for one in unseen if one.tag == "table" or one.find(".//table") is None]
+    if rows := sum(1 for element in unseen for _ in element.iter("tr")):
+        log.warning(f"{file}: {rows:,} hidden row(s) are left out")
+    for element in unseen:
+        if element.getparent() is not None:
+            element.drop_tree()
+    for element in root.iter(_BLOCKS):
+        element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
+    found, heading, holders = [], "", set[Any]()
+    for element in list(root.iter("table", *_HEADINGS)):
+        if element.tag != "table":
+            heading = _text(element)
+        elif holders.intersection(element.iterancestors("table")) and not _is_grid(element):
+            continue  # it only arranges the text of a cell
+        elif element.find(".//table") is None or _holds_data(element):
+            found.append((element, heading))
+            holders.add(element)
+    for table, _ in found:
+        if next(table.iterancestors("table"), None) is not None:
+            table.drop_tree()
+    return found
+
+
+def _is_unseen(element: Any) -> bool:
+    """Hidden text, such as a sort key, and the marks of footnotes."""
+    if element.tag == "sup":
+        links = [*element.iter("a"), element.getparent()]
+        if any(link.get("href", "").startswith("#") for link in links) or _FOOTNOTE_MARK.fullmatch(_text(element)):
+            return True
+    attributes = element.attrib
+    return bool(attributes) and bool(
+        "hidden" in attributes
+        or _HIDING_STYLE.search(attributes.get("style", ""))
+        or _HIDING_CLASSES.intersection(attributes.get("class", "").split())
+    )
+
+
+def _lines(table: Any) -> list[Any]:
+    """The table's own rows, with its head first and its foot last."""
+    lines, waiting = [], list(reversed(table))
+    while waiting:
+        element = waiting.pop()
+        if element.tag == "tr":
+            lines.append(element)
+        elif element.tag != "table":
+            waiting += reversed(element)
+    return sorted(lines, key=lambda line: {"thead": 0, "tfoot": 2}.get(line.getparent().tag, 1))
+
+
+def _is_header(line: Any) -> bool:
+    return line.getparent().tag == "thead" or (
+        line.find("th") is not None and not any(map(_text, line.iterchildren("td")))
+    )
+
+
+def _is_grid(table: Any, *, own_text: bool = False) -> bool:
+    """Whether it has two rows of two cells: with `own_text`, of filled cells that hold no table."""
+    rows = (list(line.iterchildren("td", "th")) for line in _lines(table))
+    if own_text:
+        rows = ([cell for cell in cells if cell.find(".//table") is None and _text(cell)] for cells in rows)
+    return sum(len(cells) > 1 for cells in rows) > 1
+
+
+def _holds_data(table: Any) -> bool:
+    """Of a table that holds others, and so may only lay out the page."""
+    if table.get("role") in ("presentation", "none"):
+        return False
+    return any(map(_is_header, _lines(table)[:2])) or _is_grid(table, own_text=True)
+
+
+def _spanning(cell: Any, rows: int) -> tuple[str, int, int]:
+    return _text(cell), span(cell, "rowspan") or rows, span(cell, "colspan")
 
 
 def spread_spans(lines: Iterable[list[tuple[str, int, int]]], place: str) -> Iterator[list[str]]:
     """Lay cells, each with the rows and columns that it spans, on a grid."""
     hanging: dict[int, tuple[str, int]] = {}
+    total = 0
     for line in lines:
         row = {at: text for at, (text, _) in hanging.items()}
         hanging = {at: (text, left - 1) for at, (text, left) in hanging.items() if left > 1}
@@ -67,12 +154,17 @@ def spread_spans(lines: Iterable[list[tuple[str, int, int]]], place: str) -> Ite
                 row[at] = text
                 if height > 1:
                     hanging[at] = (text, height - 1)
-        yield [row.get(at, "") for at in range(max(row, default=-1) + 1)]
+        width = max(row, default=-1) + 1
+        total += width
+        if total > MAX_SPANNED_CELLS:
+            raise TabelError(f"{place}: spans more than {MAX_SPANNED_CELLS:,} cells")
+        yield [row.get(at, "") for at in range(width)]
 
 
 def span(cell: Any, attribute: str) -> int:
-    value = cell.get(attribute, "").strip()
-    return int(value[:9]) if value.isdecimal() else 1
+    """The leading digits count, as in a browser."""
+    digits = re.match(r"\s*\+?([0-9]{1,9})", cell.get(attribute, ""))
+    return int(digits[1]) if digits else 1
 
 
 def _text(element: Any) -> str:

@@ -1,5 +1,6 @@
 """The pipe tables of a Markdown page."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from tabel_cli.tables.inputs import Reading
 from tabel_cli.tables.sheets.html import sheets_in
 from tabel_cli.tables.sheets.sheet import Sheet
 
+_FOOTNOTE_MARK = re.compile(r"\[\^[\w-]+\]")
+
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
     with reading_text(path, options.encoding) as stream:
-        yield from sheets_in(MarkdownIt("commonmark").enable("table").render(stream.read()), path, options)
+        page = MarkdownIt("commonmark").enable("table").render(_FOOTNOTE_MARK.sub("", stream.read()))
+    yield from sheets_in(page, path, options)
