@@ -15,7 +15,6 @@ from tabel_cli.linker import Linker
 from tabel_cli.runner import exports
 from tabel_cli.runner.executors import Execution
 from tabel_cli.runner.runs import Request, running
-from tabel_cli.stages.decide import mentions_only
 from tabel_cli.stages.order import LAST
 from tabel_cli.stages.settings import Choices
 
@@ -49,8 +48,7 @@ def link(
     settings: dict[str, Any] = {"k": k, "backend": backend, "models": arguments.several(models), "threshold": threshold}
     if workspace is None and workers == 1:
         linker = Linker(kb, decisions=decisions, device=device, **settings, **reading)
-        found = [(mentions_only(linker.links(shard)), shard.has_papers) for shard in linker.shards(tables)]
-        links, papers = pl.concat(links for links, _ in found), any(papers for _, papers in found)
+        links, papers = linker.links_with_candidates(tables)
         exports.summarise([links])
         return exports.laid_out(links, layout, linker.index, papers)
     table_options, kb_options = arguments.split_options(reading)

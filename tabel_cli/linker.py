@@ -84,10 +84,12 @@ class Linker:
 
     def link(self, tables: Any, **reading: Any) -> pl.DataFrame:
         """The links file's rows. `tables` are paths or data frames, or a dict from table ids to frames."""
-        found = [
-            (decide.mentions_only(self.links(shard)), shard.has_papers) for shard in self.shards(tables, **reading)
-        ]
-        return decide.as_links_file(pl.concat(links for links, _ in found), any(papers for _, papers in found))
+        return decide.as_links_file(*self.links_with_candidates(tables, **reading))
+
+    def links_with_candidates(self, tables: Any, **reading: Any) -> tuple[pl.DataFrame, bool]:
+        """The frame from which each layout is made, and whether any of the tables has a paper."""
+        found = [(self.links(shard), shard.has_papers) for shard in self.shards(tables, **reading)]
+        return decide.mentions_only(pl.concat(links for links, _ in found)), any(papers for _, papers in found)
 
     def match(self, text: str, row: Mapping[str, Any] | None = None, k: int = 5, header: str = "") -> pl.DataFrame:
         """One cell's `k` best candidates. The first has the cell's `status`, so it is the link if that is `linked`.
@@ -97,7 +99,7 @@ class Linker:
         if not isinstance(k, int) or k < 1:
             raise TabelError("k must be at least 1")
         self.prepare(papers=False)
-        shard = self.shard(frames_of_cell(text, row or {}, header), papers=False)
+        shard = self.shard(frames_of_cell(text, {} if row is None else row, header), papers=False)
         scored, answers = shard.output(LAST), self.answers(shard)
         scores = dict(zip(scored.candidates.items.tolist(), scored.scores.astype(float).round(4), strict=True))
         if answers.entity[0] >= 0:  # a decided entity need not be among the candidates

@@ -2,6 +2,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -45,6 +46,8 @@ def test_the_row_ranks_the_candidates(linker):
         found = linker.match("Paris", row={"country": country, "year": 2020.0, "note": None}, k=2)
         assert (found["entity_id"][0], found["status"].to_list()) == (entity_id, ["linked", None])
         assert found["score"][0] > found["score"][1]
+    blank = pd.Series({"country": pd.NA, "year": float("nan")}, dtype=object)
+    assert_frame_equal(linker.match("Paris", blank), linker.match("Paris", {"country": "", "year": None}))
     assert linker.match("").columns == ["entity_id", "entity_name", "score", "status"]
 
 

@@ -51,9 +51,9 @@ def best_threshold(results: Iterable[tuple[Scored, Lists, Array]], usual: float)
     """
     thresholds = np.round(np.arange(0.05, 0.96, 0.05), 2)
     correct = -20 * np.abs(thresholds - usual)
-    for scored, answers, labelled in results:
+    for scored, answers, has_label in results:
         best = scored.ranked()
-        best = best.where((best.candidates.ranks == 0) & labelled[best.candidates.owners])
+        best = best.where((best.candidates.ranks == 0) & has_label[best.candidates.owners])
         right, is_nil = best.candidates.among(answers), (answers.lengths == 0)[best.candidates.owners]
         correct += np.where(best.scores >= thresholds[:, None], right, is_nil).sum(axis=1)
     return float(thresholds[correct.argmax()])

@@ -21,7 +21,8 @@ def _text(value: Any) -> str:
         return "" if value != value else str(value).removesuffix(".0")
     if isinstance(value, list | tuple):
         return " | ".join(map(_text, value))
-    return "" if value is None else str(value)
+    is_missing = value is None or type(value).__name__ in ("NAType", "NaTType")  # pandas need not be installed
+    return "" if is_missing else str(value)
 
 
 def frames_of_cell(text: Any, row: Mapping[str, Any], header: str) -> dict[str, pl.DataFrame]:

@@ -2,12 +2,13 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from worlds import EXAMPLES
+from worlds import COMMAND, EXAMPLES
 
 pytestmark = pytest.mark.services
 SUMMARY = "14 mentions, 13 linked, 1 nil"
@@ -32,3 +33,17 @@ def test_an_installed_copy_links_the_example(source):
     environment = os.environ | {"PYTHONPATH": "site", "PYTHONDONTWRITEBYTECODE": ""}
     assert SUMMARY in subprocess.check_output(command, env=environment, text=True)
     assert list(Path("site/tabel_cli").rglob("kernels.*.pyc")), "the checkout ran in place of the installed copy"
+
+
+def test_a_read_only_install_home_and_index(tabel):
+    """Root ignores a file's mode, so the folder is mounted read-only."""
+    shutil.copytree(EXAMPLES.parent / "tabel_cli", "fixed/tabel_cli", ignore=shutil.ignore_patterns("__pycache__"))
+    tabel("index", shutil.copy(EXAMPLES / "places.csv", "fixed"), "--out", "fixed/index", "-w", "other")
+    fixed = str(Path("fixed").resolve())
+    environment = {"PYTHONPATH": fixed, "HOME": fixed, "TMPDIR": str(Path.cwd())}
+    subprocess.run(["mount", "--bind", "-o", "ro", fixed, fixed], check=True)
+    try:
+        command = [*COMMAND, "link", EXAMPLES / "trips.csv", "--kb", "fixed/index"]
+        assert SUMMARY in subprocess.check_output(command, env=environment, text=True)
+    finally:
+        subprocess.run(["umount", "--lazy", fixed], check=True)

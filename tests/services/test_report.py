@@ -60,6 +60,19 @@ def test_decisions_by_keyboard_and_mouse_apply_to_the_next_run(tabel, report):
     assert tabel.ids(KB, "place,count\nSpringfield,9\nQuux,9\n") == [None, "b"]
 
 
+def test_a_saved_file_keeps_earlier_decisions_and_knows_the_column(tabel, report):
+    for text in ("Birch Road", "Springfield"):
+        page = report()
+        page.locator("td", has_text=text).click()
+        page.keyboard.press("n")
+        with page.expect_download() as download:
+            page.keyboard.press("s")
+        download.value.save_as("decisions.json")
+        tabel("link-rows-cols", "--decisions", "decisions.json")
+    kept = tabel("decisions", "--json").json
+    assert [(one["mention"], one["column"]) for one in kept] == [("Birch Road", None), ("Springfield", "place")]
+
+
 def test_code_stays_text(report):
     page = report()
     page.locator("td", has_text="onerror").click()

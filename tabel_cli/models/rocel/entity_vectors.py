@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
+from tabel_cli.cache import cache_folder
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic
 from tabel_cli.fingerprints import fingerprint
@@ -69,9 +70,19 @@ class EntityVectors:
             )
 
     @cached_property
+    def _folders(self) -> list[Path]:
+        """Those to read from. The last takes new vectors: beside a read-only index, that is in the user's cache."""
+        usual = Path(os.environ.get("TABEL_VECTOR_CACHE") or self._index.folder.parent / "vectors")
+        is_writable = os.access(next(filter(Path.exists, [usual, *usual.absolute().parents])), os.W_OK)
+        parents = [usual] if is_writable else [usual, cache_folder() / "vectors"]
+        return [parent / fingerprint(self._index.digest, self.identity) for parent in parents]
+
+    @property
     def folder(self) -> Path:
-        cache = Path(os.environ.get("TABEL_VECTOR_CACHE") or self._index.folder.parent / "vectors")
-        return cache / fingerprint(self._index.digest, self.identity)
+        return self._folders[-1]
+
+    def _stored(self, pattern: str) -> list[Path]:
+        return [path for folder in self._folders for path in sorted(folder.glob(pattern))]
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -83,22 +94,22 @@ class EntityVectors:
     def __getitem__(self, which: Array | slice) -> Array:
         if self._given is not None:
             return np.asarray(self._given[which], np.float32)
-        numbers = np.arange(len(self))[which] if isinstance(which, slice) else which
-        self.ensure(numbers)
+        entities = np.arange(len(self))[which] if isinstance(which, slice) else which
+        self.ensure(entities)
         vectors, parts, files = (
-            np.empty((len(numbers), self.shape[1]), np.float32),
-            self._part[numbers],
+            np.empty((len(entities), self.shape[1]), np.float32),
+            self._part[entities],
             list(self._parts.values()),
         )
         for part in np.unique(parts):
-            vectors[parts == part] = files[part]["vector"][self._row[numbers[parts == part]]]
+            vectors[parts == part] = files[part]["vector"][self._row[entities[parts == part]]]
         return vectors
 
-    def missing(self, numbers: Array) -> Array:
+    def missing(self, entities: Array) -> Array:
         """Those not yet cached, by this or any other process."""
         if self._given is not None:
-            return numbers[:0]
-        for path in sorted(self.folder.glob("*.npy")) if (self._part[numbers] < 0).any() else ():
+            return entities[:0]
+        for path in self._stored("*.npy") if (self._part[entities] < 0).any() else ():
             if path.name not in self._parts:
                 try:
                     part = np.load(path, mmap_mode="r")
@@ -106,10 +117,10 @@ class EntityVectors:
                     continue  # cut off, so its entities are encoded again
                 self._part[part["number"]], self._row[part["number"]] = len(self._parts), np.arange(len(part))
                 self._parts[path.name] = part
-        return np.unique(numbers[self._part[numbers] < 0])
+        return np.unique(entities[self._part[entities] < 0])
 
-    def ensure(self, numbers: Array) -> None:
-        missing = self.missing(numbers)
+    def ensure(self, entities: Array) -> None:
+        missing = self.missing(entities)
         if not len(missing):
             return
         with track("encode entities", len(missing), "entities") as advance:
@@ -124,11 +135,11 @@ class EntityVectors:
                     ):
                         np.save(stream, part)
                 advance(len(planned))
-        self.missing(numbers)
+        self.missing(entities)
 
-    def _encode(self, numbers: Array) -> Array:
+    def _encode(self, entities: Array) -> Array:
         """BLINK's input: the title, a marker and the description."""
-        encoder, texts = self.encoder, self._index.take(numbers, ["name", "description"]).fill_null("")
+        encoder, texts = self.encoder, self._index.take(entities, ["name", "description"]).fill_null("")
         ids, marker = encoder.tokenize([*texts["name"], *texts["description"]]), encoder.marker(_TITLE_END)
         limit = min(self._options.entity_tokens, encoder.max_tokens)
         return self.scaled(
@@ -147,12 +158,14 @@ class EntityVectors:
     def shard_count(self) -> int:
         return -(-len(self) // SHARD_ENTITIES)
 
-    def shard(self, number: int) -> Array:
-        return np.arange(number * SHARD_ENTITIES, min((number + 1) * SHARD_ENTITIES, len(self)))
+    def shard(self, shard_id: int) -> Array:
+        return np.arange(shard_id * SHARD_ENTITIES, min((shard_id + 1) * SHARD_ENTITIES, len(self)))
 
     @cached_property
     def searchable(self) -> VectorIndex:
         """Over the whole KB."""
+        for path in self._stored("all.faiss"):
+            return VectorIndex(self, path)
         path = self.folder / "all.faiss"
         with locked(self.folder / "all.lock", "waiting for another run to index the entity vectors", wait=True):
             if not path.exists():

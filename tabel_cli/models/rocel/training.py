@@ -94,14 +94,14 @@ def _calibrate(
     model: RoCEL, serialiser: Serialiser, vectors: EntityVectors, pieces: Sequence[Piece]
 ) -> tuple[Calibration, float]:
     queries = model(serialiser, [one.mentions for one in pieces]).cpu().numpy()
-    answers, labelled = _joined([one.answers for one in pieces]), np.concatenate([one.has_label for one in pieces])
+    answers, has_label = _joined([one.answers for one in pieces]), np.concatenate([one.has_label for one in pieces])
     scored = Scored(
         _joined([one.candidates.candidates for one in pieces]),
         np.concatenate([one.candidates.scores for one in pieces]),
     )
-    found = evidence(queries, scored.where(labelled[scored.candidates.owners]), vectors)
+    found = evidence(queries, scored.where(has_label[scored.candidates.owners]), vectors)
     calibration = Calibration.fit(found, found.candidates.among(answers))
-    return calibration, best_threshold([(Scored(found.candidates, calibration.scores(found)), answers, labelled)], 0.4)
+    return calibration, best_threshold([(Scored(found.candidates, calibration.scores(found)), answers, has_label)], 0.4)
 
 
 def fit(

@@ -40,8 +40,10 @@ def column_types(labelled: LabelledShard, column: list[int], listed: dict[tuple[
     labels = labelled.labels[column]
     for given in labels["column_types"].drop_nulls():
         return given.to_list()
-    numbers = labels["numbers"].list.first().drop_nulls()
-    types = labelled.index.take(numbers.to_numpy(), ["types"]).filter(pl.col("types").list.len() > 0)["types"].to_list()
+    entities = labels["numbers"].list.first().drop_nulls()
+    types = (
+        labelled.index.take(entities.to_numpy(), ["types"]).filter(pl.col("types").list.len() > 0)["types"].to_list()
+    )
     counts = Counter(name for own in types for name in set(own))
     return (
         sorted(name for name, count in counts.items() if 2 * count > len(types)) if len(types) >= _FEWEST_LINKS else []
@@ -70,9 +72,9 @@ def warm_up(model: RoCEL, rows: Sequence[Tensor], types: Sequence[list[str]], ch
         pooled, order = parts["pool"](sets, sizes)
         total = 0 * pooled.sum()
         wanted = labels[columns].to(device)
-        if typing and (labelled := wanted.any(dim=1)).any():
-            logits = parts["types"](normalised(pooled[labelled])).float()
-            total = total + nn.functional.binary_cross_entropy_with_logits(logits, wanted[labelled])
+        if typing and (has_types := wanted.any(dim=1)).any():
+            logits = parts["types"](normalised(pooled[has_types])).float()
+            total = total + nn.functional.binary_cross_entropy_with_logits(logits, wanted[has_types])
         if rebuilding:
             total = total + (parts["unpool"](normalised(pooled), sizes, order) - sets).square().sum() / (
                 sizes.sum() * width

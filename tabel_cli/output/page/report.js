@@ -95,7 +95,7 @@ function drawCandidates(mention) {
   byId("mention").textContent = mention.mention;
   byId("verdict").replaceChildren(element("span", { className: status }, LABELS[status]), name ?? (status === "decided" ? LABELS.nil : ""));
   const cards = mention.candidates.map((candidate, at) => {
-    const facts = [`id ${candidate.id}`, ...Object.entries(candidate.attributes).map(([key, value]) => `${key}: ${value}`)];
+    const details = [`id ${candidate.id}`, ...Object.entries(candidate.attributes).map(([key, value]) => `${key}: ${value}`)];
     const evidence = Object.entries(candidate.evidence).map(([group, value]) =>
       element("span", { className: value > 0.3 ? "for" : value < -0.3 ? "against" : "" }, `${group} ${value < 0 ? "" : "+"}${value.toFixed(1)}`));
     return element(
@@ -104,7 +104,7 @@ function drawCandidates(mention) {
       element("kbd", {}, String(at + 1)),
       element("b", {}, candidate.name),
       element("span", { className: "score" }, candidate.score.toFixed(2)),
-      element("span", { className: "muted" }, facts.join(" · ")),
+      element("span", { className: "muted" }, details.join(" · ")),
       element("span", { className: "muted" }, candidate.description),
       element("span", { className: "evidence" }, ...evidence),
     );

@@ -97,8 +97,8 @@ class Inputs:
         record = self.papers[paper].references[source] | {"number": source}
         return {name: self._tokens(record[name]) for name in _SOURCE}
 
-    def entities(self, index: Index, numbers: Array) -> list[Fields]:
-        frame = index.take(numbers, _ENTITY).fill_null("")
+    def entities(self, index: Index, entities: Array) -> list[Fields]:
+        frame = index.take(entities, _ENTITY).fill_null("")
         self._learn([text for column in frame for text in column.unique()])
         return [{name: self._ids[text] for name, text in row.items()} for row in frame.iter_rows(named=True)]
 
