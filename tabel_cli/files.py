@@ -198,15 +198,3 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_json(path: Path, content: Any) -> None:
     with atomic(path) as partial:
         partial.write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
-
-
-def read_manifest(path: Path, newest_format: int) -> dict[str, Any]:
-    """Read the JSON file that describes a workspace, an index or a model."""
-    try:
-        manifest = orjson.loads(path.read_bytes())
-        written = int(manifest["format"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise TabelError(f"{path} is damaged; restore it, or build the folder again under another name") from error
-    if written > newest_format:
-        raise TabelError(f"{path.parent} was written by a newer tabel (format {written}); upgrade tabel")
-    return manifest

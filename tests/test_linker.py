@@ -1,3 +1,4 @@
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +12,9 @@ from worlds import EXAMPLES
 import tabel_cli
 from tabel_cli import Linker, TabelError
 from tabel_cli.models.saved import shipped
+from tabel_cli.stages.order import STAGES
+from tabel_cli.stages.stage import Stage
+from tabel_cli.tables.shard import CELL, CELL_SCHEMA
 
 TRIPS = pl.read_csv(EXAMPLES / "trips.csv")
 
@@ -89,3 +93,14 @@ def test_an_open_index_outlives_its_rebuilding():
     tabel_cli.index(pl.DataFrame({"id": ["b"], "name": ["Banana"]}), "index")
     assert linker.match("Munich")["entity_id"][0] == "p07"
     assert Linker("index").match("Banana")["entity_id"][0] == "b"
+
+
+def test_the_architecture_pages_stage_runs(linker, monkeypatch):
+    [code] = re.findall(
+        r"```python\n(.*?)```", (EXAMPLES.parent / "docs/architecture.md").read_text("utf-8"), re.DOTALL
+    )
+    names = {"Stage": Stage, "pl": pl, "CELL": CELL, "CELL_SCHEMA": CELL_SCHEMA}
+    exec(code, names)
+    monkeypatch.setitem(STAGES, "count-words", names["CountWords"]())
+    [shard] = linker.shards(pl.DataFrame({"place": ["Paris", "New York"]}))
+    assert shard.output("count-words")["words"].to_list() == [1, 2]

@@ -50,7 +50,7 @@ def _digest(source: KBInput, format: int) -> str:
 
 def is_built_from(index: Index, source: KBInput) -> bool:
     """From files with this content, read in this way."""
-    written = index.manifest.get("written_format", index.manifest["format"])
+    written = index.manifest["written_format"]
     return index.manifest["stamp"] == _stamp(source) or index.digest == _digest(source, written)
 
 
