@@ -16,7 +16,7 @@ from tabel_cli.kb.postings import FIELD_WEIGHTS, K1, B
 from tabel_cli.kernels import Lists, starts_of
 from tabel_cli.progress import log, track
 from tabel_cli.retrieval.dense import of_family
-from tabel_cli.retrieval.server import Server
+from tabel_cli.retrieval.server import Server, reason_of
 from tabel_cli.tables.shard import Shard
 
 _OWNER = "tabel"
@@ -37,7 +37,7 @@ def ensure_indexed(index: Index) -> None:
     """Index the KB, unless the server has all of it. Ids are fixed, so a half-built index is simply filled again."""
     server, name = Server(), index_name(index)
     fields = {field: {"type": "text", "analyzer": "whitespace", "index_options": "freqs"} for field in FIELD_WEIGHTS}
-    definition = {
+    definition: dict[str, dict[str, Any]] = {
         # One shard, since scores depend on each shard's own statistics.
         "settings": {
             "number_of_shards": 1,
@@ -52,8 +52,14 @@ def ensure_indexed(index: Index) -> None:
     }
     if server.request("GET", f"/{name}/_mapping", allow=[404])[0] == 404:
         status, answer = server.request("PUT", f"/{name}", definition, allow=[400])
+        if status == 400 and re.search(r"serverless|number_of_shards|not allowed in source", str(answer)):
+            del (
+                definition["settings"]["number_of_shards"],
+                definition["mappings"]["_source"],
+            )  # Serverless decides these
+            status, answer = server.request("PUT", f"/{name}", definition, allow=[400])
         if status == 400 and "already_exists" not in str(answer):
-            raise TabelError(f"{server.address} cannot create {name}: {answer}")
+            raise TabelError(f"{server.address} cannot create {name}: {reason_of(answer)}")
     mappings = server.request("GET", f"/{name}/_mapping")[1]
     meta = mappings.get(name, {}).get("mappings", {}).get("_meta", {})
     if meta.get("owner") != _OWNER:

@@ -22,9 +22,8 @@ from tabel_cli.runner.executors import THREAD_LIMITS, Execution, Task
 ATTEMPTS = 3
 _SILENCE_SECONDS = 300  # for so long, the controller may fail to answer
 _GRACE_SECONDS = 3  # for a shared file system to show a finished task's output
-_NEVER_STARTS = re.compile(
-    r"Partition(Config|TimeLimit|NodeLimit)|BadConstraints|Invalid(Account|QOS)|PerJob|launch.failed"
-)
+_NEVER_STARTS = re.compile(r"Partition(Config|TimeLimit)|BadConstraints|Invalid(Account|QOS)|PerJob|launch.failed")
+_MAY_NOT_START = re.compile(r"Partition(NodeLimit|Down|Inactive)|ReqNodeNotAvail")  # also while nodes are drained
 
 
 def run_array(task: Task, numbers: Sequence[int], execution: Execution, logs: Path) -> Iterator[int]:
@@ -46,6 +45,7 @@ def run_array(task: Task, numbers: Sequence[int], execution: Execution, logs: Pa
         array_parallelism=execution.parallelism,
         stderr_to_stdout=True,
         signal_delay_s=5,
+        wckey=None,  # submitit would send its own, which a cluster that checks them refuses
         setup=[f"export {name}={execution.cpus}" for name in THREAD_LIMITS],
         additional_parameters={"no-requeue": True},  # retries are counted here
         **{name: value for name, value in wishes.items() if value},
@@ -88,10 +88,16 @@ def _submit(executor: submitit.SlurmExecutor, task: Task, numbers: list[int]) ->
     return dict(zip(numbers, jobs, strict=True))
 
 
+def _call(*command: str) -> subprocess.CompletedProcess[str]:
+    """Without the variables by which users filter their own view of the queue, which would hide jobs."""
+    variables = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=variables)
+
+
 def _ask(*command: str) -> str:
     deadline = time.monotonic() + _SILENCE_SECONDS
     while True:
-        answer = subprocess.run(command, capture_output=True, text=True, check=False)
+        answer = _call(*command)
         if not answer.returncode or "Invalid job id" in answer.stderr:  # the job ended a while ago
             return answer.stdout
         if time.monotonic() > deadline or command[0] == "scontrol":
@@ -102,16 +108,19 @@ def _ask(*command: str) -> str:
 def _watch(task: Task, jobs: dict[int, submitit.Job]) -> Iterator[tuple[int, submitit.Job]]:
     """Yield each job once it has left the queue. Whatever stops the watch cancels the rest."""
     array = next(iter(jobs.values())).job_id.partition("_")[0]
-    started, gone = time.monotonic(), dict[int, float]()
+    started, gone, told = time.monotonic(), dict[int, float](), set[str]()
     try:
         while jobs:
             time.sleep(min(0.5 + (time.monotonic() - started) / 30, 30))
-            lines = _ask("squeue", "--noheader", "--array", "--jobs", array, "--format", "%i %r").splitlines()
+            lines = _ask("squeue", "--all", "--noheader", "--array", "--jobs", array, "--format", "%i %r").splitlines()
             queue = {job_id: reason for job_id, _, reason in (line.strip().partition(" ") for line in lines)}
             for reason in filter(_NEVER_STARTS.search, queue.values()):
                 raise TabelError(
                     f"Slurm will never start job {array} ({reason}); check --partition and the limits asked"
                 )
+            for reason in set(filter(_MAY_NOT_START.search, queue.values())) - told:
+                log.warning(f"slurm: job {array} waits for nodes that are down, drained or too few ({reason})")
+                told.add(reason)
             for number, job in list(jobs.items()):
                 if job.job_id not in queue:
                     since = gone.setdefault(number, time.monotonic())
@@ -119,4 +128,4 @@ def _watch(task: Task, jobs: dict[int, submitit.Job]) -> Iterator[tuple[int, sub
                         yield number, jobs.pop(number)
     finally:
         if jobs:
-            subprocess.run(["scancel", array], check=False)
+            _call("scancel", array)

@@ -2,7 +2,9 @@ import pytest
 import torch
 import transformers
 
-from tabel_cli.models.neural.encoder import Encoder, Tokens
+from tabel_cli import TabelError
+from tabel_cli.models.neural.encoder import Encoder, Tokens, on_device
+from tabel_cli.models.neural.loop import Checkpoints, Plan, train
 
 SEQUENCES = [Tokens((2, *range(20, 20 + length), 3)) for length in (9, 1, 30, 9, 4, 1)]
 
@@ -39,6 +41,23 @@ def test_each_distinct_input_is_encoded_once_and_a_full_gpu_shrinks_the_batch(ti
     monkeypatch.setattr(Encoder, "_pool", cramped)
     torch.testing.assert_close(Encoder(tiny_bert, "mean").encode(SEQUENCES), usual, atol=0.04, rtol=0)
     assert sorted(encoded) == sorted(set(SEQUENCES))
+
+
+def test_no_kernel_is_fetched_from_the_hub(tiny_bert):
+    assert not Encoder(tiny_bert, "mean").train().bert.use_kernels
+
+
+@pytest.mark.parametrize("part", ["model", "optimiser", "validation"])
+def test_a_gpu_that_no_smaller_batch_helps(tmp_path, monkeypatch, part):
+    def full(*arguments):
+        raise torch.OutOfMemoryError
+
+    if part != "validation":
+        monkeypatch.setattr(*((torch.nn.Linear, "to") if part == "model" else (torch.optim.AdamW, "step")), full)
+    with pytest.raises(TabelError, match=f"no room for (the )?{part}"):
+        module = on_device(torch.nn.Linear(1, 1), "cpu")
+        plan, checkpoints = Plan("fit", 1, 1, 0.1, 0), Checkpoints(tmp_path, "run")
+        train(module, lambda batch: module(torch.ones(1)).sum(), [1], plan, checkpoints, full)
 
 
 def test_a_special_token_in_a_cell_stays_text(tiny_bert):

@@ -39,6 +39,24 @@ def test_an_array_is_split_at_the_limit_and_gives_the_local_links(tabel, submit)
     assert_frame_equal(pl.read_parquet("array.parquet"), tabel.link("tables.jsonl", "--kb", "kb.parquet", "-w", "here"))
 
 
+def test_the_users_own_view_of_the_queue_hides_no_job(submit, monkeypatch):
+    monkeypatch.setenv("SQUEUE_STATES", "SUSPENDED")
+    assert "again" not in ended(submit(*LINK, "--shard-size", "100", *ON_SLURM))
+    scripts = [path.read_text() for path in Path("tabel-work").rglob("*.sh")]
+    assert scripts and not any("wckey" in script for script in scripts)
+
+
+def test_a_job_waits_for_nodes_that_may_come_back(submit, cluster):
+    limit = [*cluster, "scontrol", "update", "PartitionName=main"]
+    subprocess.run([*limit, "MaxNodes=0"], check=True)
+    try:
+        run = submit(*LINK, "--shard-size", "100", *ON_SLURM)
+        assert any("waits for nodes" in line and "PartitionNodeLimit" in line for line in run.stderr)
+    finally:
+        subprocess.run([*limit, "MaxNodes=UNLIMITED"], check=True)
+    ended(run)
+
+
 def test_a_task_cancelled_midway_is_submitted_again(tabel, submit, cluster):
     run = submit(*LINK, "--shard-size", "12", *ON_SLURM)
     servers.wait_for(Path("tabel-work/classify-cells/00001.parquet").exists)

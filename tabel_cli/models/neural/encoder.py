@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from tabel_cli.progress import track
 Pooling = Literal["cls", "mean"]
 BATCH_TOKENS = {"cpu": 2048, "cuda": 65536}  # small batches stay in a processor's cache
 _INT8_TOKENS = 512
+M = TypeVar("M", bound=nn.Module)
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -37,6 +38,25 @@ def pretrained(loader: Any, name: str | Path, **options: Any) -> Any:
             f'cannot load the model "{name}": {str(error).splitlines()[0]}\n'
             "Check its name and the connection, or give a local folder that holds it."
         ) from error
+
+
+def pretrained_model(loader: Any, name: str | Path, dtype: torch.dtype) -> Any:
+    """With PyTorch's own layers: on a GPU, transformers would fetch native kernels from the Hub, and run them."""
+    return pretrained(loader, name, dtype=dtype, use_kernels=False)
+
+
+@contextmanager
+def gpu_room(what: str, remedy: str = "use a smaller --encoder") -> Iterator[None]:
+    """Around work that a smaller batch would not make fit."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise TabelError(f"the GPU has no room for {what}; {remedy}, or use --device cpu") from None
+
+
+def on_device(module: M, device: str) -> M:
+    with gpu_room("the model"):
+        return module.to(choose_device(device))
 
 
 def choose_device(name: str) -> torch.device:
@@ -93,7 +113,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.tokenizer = pretrained(transformers.AutoTokenizer, source)
         if weights:
-            self.bert = pretrained(transformers.AutoModel, source, dtype=torch.float32)
+            self.bert = pretrained_model(transformers.AutoModel, source, torch.float32)
         else:
             self.bert = transformers.AutoModel.from_config(pretrained(transformers.AutoConfig, source))
         if self.tokenizer.cls_token_id is None or self.tokenizer.sep_token_id is None:

@@ -14,11 +14,12 @@ from torch import Tensor, nn
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic
-from tabel_cli.models.neural.encoder import mixed_precision
+from tabel_cli.models.neural.encoder import gpu_room, mixed_precision
 from tabel_cli.progress import log, track
 
 CHECKPOINT_SECONDS = 120.0
 _BUCKET = 50  # batches whose examples are sorted by length together
+_STATE = "the optimiser's state, which is twice the model's size"
 Loss = Callable[[Sequence[int]], Tensor]  # the mean loss of these examples
 
 
@@ -76,7 +77,8 @@ def train(
     optimizer = torch.optim.AdamW(parameters, plan.rate, weight_decay=plan.weight_decay, fused=True)
     batches = _batches(lengths, sizes or [1] * len(lengths), plan)
     path = checkpoints.folder / f"{plan.name}.checkpoint"
-    done, lowest, best = _resume(path, checkpoints.run, module, optimizer)
+    with gpu_room(_STATE):
+        done, lowest, best = _resume(path, checkpoints.run, module, optimizer)
     saved, pieces = time.monotonic(), 1
     with track(plan.name, len(batches) - done, "steps") as advance:
         for step in range(done + 1, len(batches) + 1):
@@ -87,11 +89,16 @@ def train(
             )
             torch.manual_seed(plan.seed + step)
             pieces = _gradients(loss, batches[step - 1], pieces, optimizer, parameters[0].device)
-            optimizer.step()
+            with gpu_room(_STATE):  # by now, nothing of the batch is left on it
+                optimizer.step()
             is_last = step == len(batches)
             if validation_loss and (is_last or step % plan.validate_every == 0):
                 module.eval()
-                with torch.no_grad(), mixed_precision(parameters[0].device):
+                with (
+                    torch.no_grad(),
+                    mixed_precision(parameters[0].device),
+                    gpu_room("validation", "lower --max-tokens"),
+                ):
                     found = validation_loss()
                 log.info(f"{plan.name}: validation loss {found:.4f} at step {step} of {len(batches)}")
                 if found < lowest:

@@ -2,17 +2,16 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from safetensors.torch import load_file, save
 from torch import nn
 
-from tabel_cli.models.neural.encoder import Encoder, choose_device
+from tabel_cli.models.neural.encoder import Encoder, M, on_device
 from tabel_cli.models.neural.loop import weights_of
 from tabel_cli.models.saved import save_model
 
 _WEIGHTS = "weights.safetensors"
-M = TypeVar("M", bound=nn.Module)
 
 
 def store(folder: Path, kind: str, description: dict[str, Any], module: nn.Module, encoder: Encoder) -> None:
@@ -24,7 +23,7 @@ def store(folder: Path, kind: str, description: dict[str, Any], module: nn.Modul
 
 def restore(module: M, folder: Path, device: str) -> M:
     module.load_state_dict(load_file(folder / _WEIGHTS))
-    for part in module.to(choose_device(device)).children():
+    for part in on_device(module, device).children():
         if isinstance(part, Encoder):
             part.for_prediction()
     return module.eval()

@@ -19,7 +19,8 @@ from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
 from tabel_cli.models.labelled import LabelledShard
-from tabel_cli.models.neural.encoder import choose_device, has_fast_bf16, pretrained
+from tabel_cli.models.neural.chat import Message, prompt
+from tabel_cli.models.neural.encoder import choose_device, has_fast_bf16, on_device, pretrained, pretrained_model
 from tabel_cli.models.options import Training
 from tabel_cli.models.protocols import Scored
 from tabel_cli.models.rocel.serialise import Mention, mentions_of
@@ -35,7 +36,6 @@ _TASKS = {
     "generate": "Reply with the title of the encyclopedia article about the marked mention, and nothing else.",
     "rerank": "Reply with the letter of the option that the marked mention refers to, and nothing else.",
 }
-Message = dict[str, str]
 
 
 def table_text(mention: Mention, layout: str, table_format: str) -> str:
@@ -112,26 +112,33 @@ class LanguageModel:
 
     def __init__(self, folder: Path, manifest: dict[str, Any], device: str) -> None:
         self.options = Training.from_json(manifest["options"])
-        self._start = [{"role": "system", "content": _TASKS[self.options.task]}, *manifest["examples"]]
+        self._examples: list[Message] = manifest["examples"]
         self._device, name = choose_device(device), self.options.encoder
         self._tokenizer = pretrained(transformers.AutoTokenizer, name, padding_side="left")
         if not self._tokenizer.chat_template:
             raise TabelError(f'"{name}" is not a chat model: it has no chat template')
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
         dtype = torch.bfloat16 if has_fast_bf16(self._device) else torch.float32
-        self._model = pretrained(transformers.AutoModelForCausalLM, name, dtype=dtype).to(self._device)
+        self._model = on_device(pretrained_model(transformers.AutoModelForCausalLM, name, dtype), device)
+        self._batch_size = self.options.batch_size
 
     def _answers(self, questions: list[Message]) -> list[str]:
-        special = re.compile("|".join(map(re.escape, self._tokenizer.get_added_vocab())))  # a cell may not end the turn
-        chats = [
-            [one | {"content": special.sub(" ", one["content"])} for one in (*self._start, own)] for own in questions
-        ]
-        prompts = self._tokenizer.apply_chat_template(
-            chats, add_generation_prompt=True, padding=True, return_tensors="pt", return_dict=True
-        )
-        length = 4 if self.options.task == "rerank" else 24
-        replies = self._model.generate(**prompts.to(self._device), max_new_tokens=length, do_sample=False)
-        return self._tokenizer.batch_decode(replies[:, prompts["input_ids"].shape[1] :], skip_special_tokens=True)
+        """To as many of the first questions as fit the device."""
+        while True:
+            batch = questions[: self._batch_size]
+            texts = [prompt(self._tokenizer, _TASKS[self.options.task], [*self._examples, own]) for own in batch]
+            prompts = self._tokenizer(texts, add_special_tokens=False, padding=True, return_tensors="pt")
+            length = 4 if self.options.task == "rerank" else 24
+            try:
+                inputs = {name: prompts[name].to(self._device) for name in ("input_ids", "attention_mask")}
+                replies = self._model.generate(**inputs, max_new_tokens=length, do_sample=False)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise TabelError("the GPU has no room for even one prompt; use --device cpu") from None
+                self._batch_size = len(batch) // 2
+            else:
+                replies = replies[:, prompts["input_ids"].shape[1] :]
+                return self._tokenizer.batch_decode(replies, skip_special_tokens=True)
 
     def link(self, shard: Shard, index: Index) -> Scored:
         choices, mentions, answers = _choices(shard), mentions_of(shard), list[str]()
@@ -141,8 +148,8 @@ class LanguageModel:
             for at, one in enumerate(mentions)
         ]
         with track("ask", len(questions), "mentions") as advance:
-            for first in range(0, len(questions), self.options.batch_size):
-                answers += (batch := self._answers(questions[first : first + self.options.batch_size]))
+            while len(answers) < len(questions):
+                answers += (batch := self._answers(questions[len(answers) : len(answers) + self._batch_size]))
                 advance(len(batch))
         if self.options.task == "generate":
             found = Lists.padded(np.array(entities_named(answers, index))[:, None])
