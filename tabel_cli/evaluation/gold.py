@@ -95,10 +95,10 @@ def _report(lacking: pl.Series, total: int, index: Index) -> None:
 
 
 def resolved(gold: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
-    """The gold frame with `numbers`: the acceptable entities, empty for NIL and null where there is no link label."""
+    """The gold frame with `answers`: the acceptable entities, empty for NIL and null where there is no link label."""
     gold = gold.with_row_index()
     keys = gold.select("index", key="entities").explode("key", empty_as_null=False)
-    found = keys.join(numbers, on="key").group_by("index").agg(numbers=pl.col("number").unique().sort())
-    known = pl.col("numbers").fill_null([])
+    found = keys.join(numbers, on="key").group_by("index").agg(answers=pl.col("number").unique().sort())
+    known = pl.col("answers").fill_null([])
     labelled = pl.when(pl.col("entities").is_not_null() & ~known.list.contains(_UNKNOWN)).then(known)
-    return gold.join(found, on="index", how="left", maintain_order="left").with_columns(numbers=labelled).drop("index")
+    return gold.join(found, on="index", how="left", maintain_order="left").with_columns(answers=labelled).drop("index")

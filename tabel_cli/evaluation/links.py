@@ -34,12 +34,12 @@ def outcomes(labelled: LabelledShard, links: pl.DataFrame) -> pl.DataFrame:
         "table_id", "row", "col", "score", "status", "entity_id", best=best, predicted_type="cell_type"
     )
     return (
-        labelled.gold.filter(pl.col("numbers").is_not_null())
+        labelled.gold.filter(pl.col("answers").is_not_null())
         .join(predicted, on=["table_id", "row", "col"], how="left")
         .with_columns(
-            in_kb=pl.col("numbers").list.len() > 0,
+            in_kb=pl.col("answers").list.len() > 0,
             linked=pl.col("entity_id").is_not_null(),
-            top=pl.col("numbers").list.contains(pl.col("best")).fill_null(False),
+            top=pl.col("answers").list.contains(pl.col("best")).fill_null(False),
             score=pl.col("score").fill_null(0),
         )
     )

@@ -17,7 +17,7 @@ from tabel_cli.tables.shard import CELL, Shard
 class LabelledShard:
     shard: Shard
     index: Index
-    gold: pl.DataFrame  # the gold frame, with `numbers`: the acceptable entities, empty for NIL and null if unlabelled
+    gold: pl.DataFrame  # the gold frame, with `answers`: the acceptable entities, empty for NIL and null if unlabelled
     weight: float = 1
 
     @cached_property
@@ -27,11 +27,11 @@ class LabelledShard:
 
     @cached_property
     def answers(self) -> Lists:
-        return Lists.of(self.labels["numbers"])
+        return Lists.of(self.labels["answers"])
 
     @property
     def has_label(self) -> Array:
-        return self.labels["numbers"].is_not_null().to_numpy()
+        return self.labels["answers"].is_not_null().to_numpy()
 
     @property
     def is_nil(self) -> Array:

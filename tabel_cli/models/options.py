@@ -67,7 +67,11 @@ class Training:
             )
 
     def to_json(self) -> dict[str, Any]:
+        """With paths that hold from any working folder."""
         values = {one.name: getattr(self, one.name) for one in fields(self)}
+        for name in ("encoder", "entity_encoder"):  # a model's name, or a folder
+            if values[name] and Path(values[name]).is_dir():
+                values[name] = Path(values[name])
         return {name: str(value.resolve()) if isinstance(value, Path) else value for name, value in values.items()}
 
     @staticmethod

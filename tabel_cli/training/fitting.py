@@ -47,7 +47,7 @@ def with_decisions(labelled: LabelledShard, decisions: Decisions) -> LabelledSha
     decided = (
         labelled.shard.mentions.select(*CELL, entity=pl.Series(decisions.of(labelled.shard), dtype=pl.Int32))
         .filter(entity != UNDECIDED)
-        .select(*CELL, numbers=pl.concat_list(entity).list.filter(pl.element() >= 0))
+        .select(*CELL, answers=pl.concat_list(entity).list.filter(pl.element() >= 0))
     )
     gold = pl.concat([labelled.gold.join(decided, on=CELL, how="anti"), decided], how="diagonal_relaxed")
     return LabelledShard(labelled.shard, labelled.index, gold, labelled.weight)

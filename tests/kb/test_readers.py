@@ -56,6 +56,9 @@ def test_wikidata_with_language_and_type_filters():
     Path("all.json.bz2").write_bytes(bz2.compress(f"{dump}]\n".encode()))
     assert entities("all.json.bz2", FIELDS[:2]) == [("Q1", "Lake Orm"), ("Q2", "Ada Kerr")]
     assert entities("all.json.bz2", FIELDS[:2], language="de", types=("Q23397",)) == [("Q1", "Ormsee")]
+    for indent in (None, 2):
+        Path("saved.json").write_text(json.dumps(items, indent=indent))
+        assert entities("saved.json", FIELDS[:1]) == [("Q1",), ("Q2",)]
     Path("cut.json").write_text(dump)
     with pytest.raises(TabelError, match="cut off"):
         entities("cut.json")

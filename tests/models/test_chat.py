@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 import torch
@@ -43,7 +45,9 @@ def test_a_full_gpu_shrinks_the_batch_of_prompts(tabel, web, tiny_bert, monkeypa
         return input_ids
 
     monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", cramped)
-    link = ("t.csv", "--kb", "kb.parquet", "--model", "llm")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")  # the model's folder was given by a relative path
+    link = ("../t.csv", "--kb", "../kb.parquet", "--model", "../llm")
     assert "no room for even one prompt" in tabel.error("link", *link)
     room = 3
     assert len(tabel.link(*link)) == sum(asked) == 7

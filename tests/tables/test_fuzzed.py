@@ -24,6 +24,8 @@ TEXTS = {
     "t.jsonl": '{"title": "Brest", "text": "A port", "idx": "x?curid=1"}\n{"title": "Cork", "text": ""}\n',
 }
 PIECES = [
+    "\x1b",
+    "\0",
     '"',
     "\n",
     "\t",

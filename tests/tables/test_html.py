@@ -13,6 +13,7 @@ ROWS = [["Brest", "France"], ["Cork", "Ireland"]]
     [
         PLAIN.replace("Ireland", "<table><tr><td><img src=flag.png><td>Ireland</table>"),
         f"<table><tr><td>Menu<td>{PLAIN}<tr><td colspan=2>Imprint</table>",
+        PLAIN.replace("Brest", "\x1bBrest&#1;&#x1F;"),
         f"<div hidden>{PLAIN}</div>",
         PLAIN.replace("Brest", '<span style="DISPLAY: none">001</span>Brest<sup><a href="#n1">a</a></sup>'),
         PLAIN.replace("Cork", '<span class="sortkey">zz</span><b hidden>x</b>Cork<sup>[2]</sup><sup>†</sup>'),

@@ -64,7 +64,7 @@ def test_gold_that_shares_no_id_with_the_kb(tabel, gold):
 
 
 def test_a_gold_id_that_the_kb_lacks_is_nil(tabel):
-    Path("gold.csv").write_text("Table_ID;Row;Col;Entity_ID\ntable;0;0;b\ntable;1;0;gone\n")
+    Path("gold.csv").write_text("Checked in May\nTable_ID;Row;Col;Entity_ID\ntable;0.0;0;b\ntable;1;0;gone\n")
     tabel.ids("id,name\nb,Brest\n", "port\nBrest\nQuuxhaven\n", "--gold", "gold.csv")
     result = tabel("evaluate", "--json")
     assert (result.json["accuracy"], 'lacks 1 gold id(s), such as "gone"' in result.err) == (100, True)

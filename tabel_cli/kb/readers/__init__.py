@@ -67,5 +67,6 @@ def _recognise(path: Path, options: KBInput) -> str | None:
         return format
     if "paper_url" in first or "paperswithcode.com/" in str(first.get("url")):
         return "pwc"
-    is_blink = {"title", "text"} <= first.keys() and (first.keys() <= _BLINK_KEYS or "curid=" in str(first.get("idx")))
+    has_its_keys = {"title", "text"} <= first.keys() <= _BLINK_KEYS
+    is_blink = has_its_keys or ("title" in first and "curid=" in str(first.get("idx")))
     return "blink" if format == "jsonl" and is_blink else format

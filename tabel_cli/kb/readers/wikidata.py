@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import json_lines, reading_text, record_at
+from tabel_cli.files import json_lines, json_records, reading_text, record_at
 from tabel_cli.kb.entities import PLACE, frames_of
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.tables.table import title_key, wikidata_key
@@ -16,8 +16,16 @@ _WIKI_PAGES = {"Q4167410", "Q4167836", "Q11266439", "Q13406463"}  # disambiguati
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
-    records = (found for path in paths for found in json_lines(_lines(path, options.encoding), path))
+    records = (found for path in paths for found in _records(path, options.encoding))
     return frames_of(filter(None, (_entity(place, record, options.language) for place, record in records)))
+
+
+def _records(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+    """Line by line is several times faster, but an excerpt may have been saved on one line, or indented."""
+    with reading_text(path, encoding) as stream:
+        start = [line.strip() for line in (stream.readline(1 << 26) for _ in range(2)) if line.strip() != "["]
+    has_lines = start and start[0].startswith("{") and start[0].endswith(("}", "},"))
+    return json_lines(_lines(path, encoding), path) if has_lines else json_records(path, encoding)
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:

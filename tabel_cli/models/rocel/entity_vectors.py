@@ -18,7 +18,7 @@ from tabel_cli.kb.index import Index
 from tabel_cli.kb.vectors import VectorIndex, write_vector_index
 from tabel_cli.kernels import Array
 from tabel_cli.locks import locked
-from tabel_cli.models.neural.encoder import Encoder, choose_device
+from tabel_cli.models.neural.encoder import Encoder, on_device
 from tabel_cli.models.options import Training
 from tabel_cli.progress import track
 
@@ -44,7 +44,7 @@ class EntityVectors:
         for name, tensor in sorted(encoder.state_dict().items()):
             if "pooler" not in name:  # unused, and random where the checkpoint has none
                 weights.update(tensor.flatten()[:4096].numpy().tobytes())
-        return encoder.to(choose_device(self._device)).for_prediction(), weights.hexdigest()
+        return on_device(encoder, self._device).for_prediction(), weights.hexdigest()
 
     @property
     def encoder(self) -> Encoder:

@@ -14,7 +14,7 @@ from tabel_cli.fingerprints import fingerprint
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, starts_of
 from tabel_cli.models.labelled import LabelledShard, best_threshold
-from tabel_cli.models.neural.encoder import choose_device
+from tabel_cli.models.neural.encoder import on_device
 from tabel_cli.models.neural.loop import Checkpoints, Plan, train
 from tabel_cli.models.neural.storage import store
 from tabel_cli.models.options import Training
@@ -113,7 +113,7 @@ def fit(
     vectors = EntityVectors(index, options, device)
     width = vectors.shape[1]
     torch.manual_seed(options.seed)
-    model = RoCEL(options, width).to(choose_device(device))
+    model = on_device(RoCEL(options, width), device)
     pieces, held = _pieces(shards, options)
     linked, held_linked = ([one for one in side if len(one.answers.items)] for side in (pieces, held))
     if not linked:

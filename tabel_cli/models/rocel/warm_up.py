@@ -40,7 +40,7 @@ def column_types(labelled: LabelledShard, column: list[int], listed: dict[tuple[
     labels = labelled.labels[column]
     for given in labels["column_types"].drop_nulls():
         return given.to_list()
-    entities = labels["numbers"].list.first().drop_nulls()
+    entities = labels["answers"].list.first().drop_nulls()
     types = (
         labelled.index.take(entities.to_numpy(), ["types"]).filter(pl.col("types").list.len() > 0)["types"].to_list()
     )

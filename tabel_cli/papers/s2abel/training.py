@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from tabel_cli.errors import TabelError
 from tabel_cli.models.labelled import LabelledShard
-from tabel_cli.models.neural.encoder import choose_device
+from tabel_cli.models.neural.encoder import on_device
 from tabel_cli.models.neural.loop import Checkpoints, Plan, train
 from tabel_cli.models.neural.storage import store
 from tabel_cli.models.options import Training
@@ -136,7 +136,7 @@ def fit(
     if options.max_tokens < 48:
         raise TabelError("--max-tokens must be at least 48, to leave room for each of S2abEL's fields")
     torch.manual_seed(options.seed)
-    model = MODELS[kind](options).to(choose_device(device))
+    model = on_device(MODELS[kind](options), device)
     inputs = model.inputs(labelled.shard)
     examples = _examples(kind, labelled, inputs, options, True)
     if not examples:

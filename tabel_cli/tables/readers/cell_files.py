@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 from tabel_cli.errors import TabelError
@@ -13,6 +14,7 @@ from tabel_cli.tables.sheets.sheet import no_such_column, plain_header
 from tabel_cli.tables.table import Label
 
 _OWN_COLUMNS = ["table_id", "row", "col", "entity_id"]
+_MOST_TITLE_ROWS = 10
 
 
 @dataclass
@@ -63,23 +65,24 @@ def _read(path: Path, needed: list[str]) -> CellFile | None:
             return None  # the T2D table's own reader takes it
     file = CellFile(printable(path), is_semtab=True)
     for sheet in read_sheets(path, SUFFIXES.get(suffix(path), "csv"), Reading(header_row=0)):
-        places, rows = [0, 1, 2, 3], sheet.rows
-        first = next(rows, None)
-        names = [plain_header(cell).replace(" ", "_") for cell in (sheet.headers or (first[1] if first else []))]
-        if "table_id" in names:
-            for name in (name for name in needed if name not in names):
-                raise no_such_column(name, names, sheet.place)
-            places, file.is_semtab = (
-                [names.index(name) if name in names else len(names) for name in _OWN_COLUMNS],
-                False,
-            )
-        elif len(names) > 2 and {names[1][:3], names[2][:3]} == {"row", "col"}:
-            file.order = f"{names[1][:3]},{names[2][:3]}"
-        elif len(names) < len(needed) and first:
-            raise TabelError(f"{sheet.at(first[0])}: not a line of {','.join(needed)}")
-        is_data = first and (sheet.headers or (file.is_semtab and not file.order))
-        for number, cells in [first, *rows] if first and is_data else rows:
+        top = [*sheet.header_rows, *islice(sheet.rows, _MOST_TITLE_ROWS)]
+        places = [0, 1, 2, 3]
+        for at, (_, cells) in enumerate(top):
+            names = [plain_header(cell).replace(" ", "_") for cell in cells]
+            if "table_id" in names:
+                for name in (name for name in needed if name not in names):
+                    raise no_such_column(name, names, sheet.place)
+                places = [names.index(name) if name in names else len(names) for name in _OWN_COLUMNS]
+                file.is_semtab, top = False, top[at + 1 :]
+                break
+            if len(names) > 2 and {names[1][:3], names[2][:3]} == {"row", "col"}:
+                file.order, top = f"{names[1][:3]},{names[2][:3]}", top[at + 1 :]
+                break
+        if top and file.is_semtab and max(len(cells) for _, cells in top) < len(needed):
+            raise TabelError(f"{sheet.at(top[0][0])}: not a line of {','.join(needed)}")
+        for number, cells in chain(top, sheet.rows):
             table_id, row, col, ids = (cells[at].strip() if at < len(cells) else "" for at in places)
+            row, col = row.removesuffix(".0"), col.removesuffix(".0")  # as a data frame with gaps writes them
             if not all(text.isdecimal() and len(text) < 10 for text in (row, col)):
                 raise TabelError(f"{sheet.at(number)}: not a line of {','.join(needed)}, with numbers from 0")
             whole = [ids] if " " in ids and "://" not in ids else []  # an id of the KB may hold a space

@@ -46,6 +46,10 @@ class Spreadsheets:
                     first = sheet.header_rows[0][0]
                     log.info(f"{sheet.at(first)}: taken as data, as it holds names of the KB; else give --header-row")
                     sheet = without_header(sheet)
+                elif len(self._ids) == 1 and not sheet.name:
+                    log.info(
+                        f"{sheet.at(sheet.header_rows[0][0])}: taken as the header; if it is data, give --header-row 0"
+                    )
             report_header(sheet, options)
             yield f"{file_id}/{sheet.name}" if sheet.name else file_id, sheet
 

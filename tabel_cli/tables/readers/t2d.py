@@ -46,7 +46,7 @@ def read(path: Path, format: str, options: TableInput) -> Iterator[Table]:
             rows = [[str(cell or "") for cell in row] for row in zip_longest(*record["relation"])]
             skipped = max(record.get("headerRowIndex") or 0, 0) + 1 if record.get("hasHeader", True) else 0
             table.title, table.caption = str(record.get("pageTitle") or ""), str(record.get("title") or "")
-            key = int(record.get("keyColumnIndex", -1))
+            key = -1 if record.get("keyColumnIndex") is None else int(record["keyColumnIndex"])
         links = _links([*filter(None, [options.gold]), *_beside(path, _INSTANCES)], options.encoding)
         skipped = min(skipped, len(rows), *links)  # a link in the first row means that there is no header
         table.headers, table.rows = rows[skipped - 1] if skipped else [], rows[skipped:]

@@ -25,8 +25,8 @@ def read(path: Path, options: Reading) -> Iterator[Sheet]:
     place, is_tsv = printable(path), options.format == "tsv" or suffix(path) in (".tsv", ".tab")
     with reading_text(path, options.encoding) as stream:
         top = list(islice(stream, 100))
-        if any("\0" in line for line in top):
-            raise UnicodeError
+        if top and 4 * top[0].count("\0") > len(top[0]):
+            raise UnicodeError  # UTF-16 without its byte-order mark
         hint = _EXCEL_HINT.fullmatch(top[0]) if top else None
         top = top[bool(hint) :]  # a spreadsheet neither shows nor counts that line
         separator = options.separator or (hint[1] if hint else _separator(top, place, is_tsv, options))

@@ -21,6 +21,11 @@ _BLOCKS = ("br", "hr", "p", "li", "dd", "dt", "div", "td", "th", "caption", *_HE
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*(hidden|collapse)", re.IGNORECASE)
 _HIDING_CLASSES = {"sortkey", "sr-only", "visually-hidden", "screen-reader-text", "mw-editsection", "headerlink"}
 _FOOTNOTE_MARK = re.compile(r"(\[[^\]]*\]|[*†‡§\s])+")
+_CONTROL = re.compile(  # which a browser does not show, and lxml refuses to move
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+    r"|&#0*(?:[12]?\d|3[01]|6553[45])(?!\d);?|&#x0*(?:1?[\da-f]|fff[ef])(?![\da-f]);?",
+    re.IGNORECASE,
+)
 MAX_SPANNED_CELLS = 20_000_000
 
 
@@ -32,7 +37,9 @@ def read(path: Path, options: Reading) -> Iterator[Sheet]:
 
 def sheets_in(page: str, path: Path, options: Reading) -> Iterator[Sheet]:
     file = printable(path)
-    root = lxml.etree.fromstring(page.encode(), lxml.html.HTMLParser(encoding="utf-8", huge_tree=True))
+    root = lxml.etree.fromstring(
+        _CONTROL.sub(" ", page).encode(), lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    )
     tables = [] if root is None else _tables(root, file)
     if not tables:
         if not options.paths or path in options.paths:
