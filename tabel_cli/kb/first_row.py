@@ -57,7 +57,7 @@ class FirstRowTest:
         index = self._index
         assert index is not None
         if len(index) > _LIST_ENTITIES:
-            hashes, owners = index.spellings[:, 1], np.repeat(np.arange(len(index)), np.diff(index.owned))
+            hashes, owners = index.spellings[:, 1], np.repeat(np.arange(len(index)), np.diff(index.form_starts))
         else:
             entities = pl.concat(index.batches(["id", "name", "aliases"]))
             names = entities.select(text=pl.concat_list("id", "name", pl.col("aliases").fill_null([])))

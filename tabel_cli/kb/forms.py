@@ -7,6 +7,7 @@ import polars as pl
 
 from tabel_cli import text
 from tabel_cli.kernels import Array, Lists, Texts, frozen, hash_more, hash_span, hashes, kernel, step
+from tabel_cli.tables import uris
 
 NAME, UNQUALIFIED, ALIAS, ID = range(4)
 MAX_WORDS = 48  # of a form or a mention; later words are ignored
@@ -43,11 +44,13 @@ def forms_of(entities: pl.DataFrame) -> pl.DataFrame:
     rows = entities.lazy().with_row_index("entity")
     name, aliases = pl.col("name"), pl.col("aliases").list.head(MAX_ALIASES)
     short = text.unqualified(name)
+    ids = [rows.select("entity", "name", text=one) for one in (pl.col("id"), uris.bare(pl.col("id")))]
+    ids = ids if entities["id"].str.contains("://", literal=True).any() else ids[:1]
     kinds = {
         NAME: rows.select("entity", text=name),
         UNQUALIFIED: rows.filter(short != name).select("entity", text=short),
         ALIAS: rows.select("entity", text=aliases).explode("text", empty_as_null=False, keep_nulls=False),
-        ID: rows.filter(pl.col("id").str.replace_all("_", " ") != name).select("entity", text="id"),
+        ID: pl.concat(ids).filter(pl.col("text").str.replace_all("_", " ") != name).select("entity", "text"),
     }
     forms = pl.concat(frame.with_columns(kind=pl.lit(kind, pl.UInt8)) for kind, frame in kinds.items()).collect()
     forms = forms.with_columns(text=text.spelling(pl.lit(text.unescaped(forms["text"]))))

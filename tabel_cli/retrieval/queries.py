@@ -10,6 +10,7 @@ import pyarrow as pa
 from tabel_cli import text
 from tabel_cli.kb.embedding import UNIT
 from tabel_cli.kb.forms import MAX_WORDS, TYPO_BYTES, look_up, spelling_hashes, typo_keys
+from tabel_cli.kb.ids import as_the_kb_writes
 from tabel_cli.kb.index import Index, type_codes
 from tabel_cli.kernels import Array, Lists, Texts, frozen, group_ids, hashes, starts_of, unnested, utf8
 from tabel_cli.retrieval.context import context_of
@@ -52,7 +53,7 @@ class Queries(NamedTuple):
 
 
 def queries_of(shard: Shard, index: Index) -> Queries:
-    context, spelt = context_of(shard), shard.mention_texts()
+    context, spelt = context_of(shard), as_the_kb_writes(shard.mention_texts(), index)
     parts = [spelt, context.cells, context.headers, context.titles]
     bounds = starts_of(list(map(len, parts)))
     local, vocabulary = _words(shard.plain(pl.concat(parts)), len(spelt))

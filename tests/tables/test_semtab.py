@@ -68,3 +68,15 @@ def test_a_gold_id_that_the_kb_lacks_is_nil(tabel):
     tabel.ids("id,name\nb,Brest\n", "port\nBrest\nQuuxhaven\n", "--gold", "gold.csv")
     result = tabel("evaluate", "--json")
     assert (result.json["accuracy"], 'lacks 1 gold id(s), such as "gone"' in result.err) == (100, True)
+
+
+@pytest.mark.parametrize("prefix", ["", ENTITY])
+def test_an_id_in_a_cell_matches_across_a_prefix(tabel, prefix):
+    cells = ["Q12193", f"{ENTITY}Q12193", "https://www.wikidata.org/wiki/Q12193", "wd:Q12193", f"{ENTITY}Q12194"]
+    kb = f"id,name\n{prefix}Q12193,Brest\n{prefix}Q36647,Cork\n"
+    assert tabel.ids(kb, "\n".join(["item", *cells]), "--column", "item") == [f"{prefix}Q12193"] * 4 + [None]
+
+
+@pytest.mark.parametrize("own", ["12", "http://example.org/ports/12"])
+def test_another_sites_page_is_no_id(tabel, own):
+    assert tabel.ids(f"id,name\n{own},Brest\n", "page\nhttp://example.com/shop/12\n", "--column", "page") == [None]
