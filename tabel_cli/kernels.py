@@ -14,23 +14,36 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from tabel_cli.compiled import KernelCache
+from tabel_cli.jit.first_run import SharedCache
+from tabel_cli.jit.pipelines import KernelCompiler, StepCompiler
+from tabel_cli.jit.references import pass_by_reference
 
 Array = np.ndarray
 _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)  # FNV-1a
 
 
+def threads() -> int:
+    return int(os.environ.get("TABEL_THREADS") or pl.thread_pool_size())
+
+
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use, and keep the machine code on disk."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    dispatcher._cache = KernelCache(dispatcher)
+    """Compile on first use, and keep the machine code on disk.
+
+    A named tuple of over four fields arrives as a `Reference`, whose fields can be read only by name.
+    """
+    for kind in function.__annotations__.values():
+        if len(getattr(kind, "_fields", ())) > 4:
+            pass_by_reference(kind)
+    options: Any = {"no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = SharedCache(dispatcher, threads)
     return dispatcher
 
 
 def step(function: Callable[..., Any]) -> Any:
     """A part of a kernel. It may not allocate, which spares it from counting references to its arrays."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
-    return numba.njit(nogil=True, error_model="numpy", **options)(function)  # type: ignore[call-overload]
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(nogil=True, error_model="numpy", pipeline_class=StepCompiler, **options)(function)  # type: ignore[call-overload]
 
 
 def _prefetch(typing_context: Any, array: Any, at: Any) -> Any:
@@ -49,10 +62,6 @@ def _prefetch(typing_context: Any, array: Any, at: Any) -> Any:
 
 
 prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)  # type: ignore[assignment]
-
-
-def threads() -> int:
-    return int(os.environ.get("TABEL_THREADS") or pl.thread_pool_size())
 
 
 def spread(function: Callable[..., None], count: int, *arguments: Any, grain: int = 128) -> None:

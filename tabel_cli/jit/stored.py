@@ -5,11 +5,14 @@ follows the names that the code uses, wherever they are defined. Other edits, an
 """
 
 import hashlib
+import inspect
+import os
 import pickle
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -20,8 +23,11 @@ import numpy as np
 from numba.core import caching, compiler, serialize
 
 from tabel_cli.cache import cache_folder, prune, usual_folder
+from tabel_cli.jit import pipelines, references
+from tabel_cli.jit.references import Reference
 
 _FOLDER = "kernels"
+_FOLDERS = usual_folder, cache_folder  # the usual one may be read-only, and yet filled
 _LIMIT = 100 << 20  # bytes; one release on one kind of processor takes about 3 MB
 _LIBRARIES = ("numba", "numpy", "llvmlite", "math")  # known by their versions
 
@@ -57,12 +63,26 @@ def _ingredients(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Ite
         yield len(value)
         for item in value:  # type: ignore[union-attr]
             yield from _ingredients(item, seen, names)
+    elif isinstance(value, Reference):
+        yield from _ingredients(value.target, seen)
     elif isinstance(value, type):
         yield value.__module__, value.__qualname__, getattr(value, "_fields", 0), getattr(value, "_field_defaults", 0)
     elif isinstance(value, np.ndarray):
         yield value.dtype.str, value.shape, value.tobytes()
     elif not isinstance(value, CodeType):
         yield sorted(map(repr, value)) if isinstance(value, frozenset) else value
+
+
+def code_size(kernel: Any) -> int:
+    """The bytes of code in a kernel and its steps."""
+    used: set[Any] = set()
+    list(_ingredients(kernel, used))
+    return sum(len(function.__code__.co_code) for function in used if isinstance(function, FunctionType))
+
+
+@cache
+def _compiler_source() -> list[str]:
+    return [inspect.getsource(module) for module in (pipelines, references)]
 
 
 class KernelCache(caching.NullCache):
@@ -72,16 +92,20 @@ class KernelCache(caching.NullCache):
         self._dispatcher = dispatcher
 
     def _name(self, signature: Any) -> str:
-        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__, _compiler_source()
         options = [getattr(numba.config, name) for name in ("BOUNDSCHECK", "OPT")]
         machine = self._dispatcher.targetctx.codegen().magic_tuple(), options
         parts = versions, machine, list(_ingredients([self._dispatcher, *signature], set()))
         return f"{self._dispatcher.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
 
+    def holds(self, signature: Any) -> bool:
+        name = self._name(signature)
+        return any(os.path.isfile(folder() / _FOLDER / name) for folder in _FOLDERS)  # noqa: PTH113 (it never raises)
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         name = self._name(sig)
-        for folder in (usual_folder, cache_folder):  # the usual one may be read-only, and yet filled
+        for folder in _FOLDERS:
             file = folder() / _FOLDER / name
             with suppress(OSError, EOFError, pickle.UnpicklingError):
                 payload = pickle.loads(file.read_bytes())

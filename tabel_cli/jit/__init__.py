@@ -1,0 +1,1 @@
+"""How kernels are compiled and kept. Only this package and the intrinsics reach into numba's internals."""

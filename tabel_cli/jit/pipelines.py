@@ -1,0 +1,60 @@
+"""Numba's compiler, less the work that it would do twice.
+
+Numba optimises each function alone, then twice more with those that it calls, and makes machine code for each. Here
+only a whole kernel is optimised, once.
+"""
+
+import copy
+import gc
+from typing import Any
+
+from llvmlite.binding import Linkage
+from numba.core import codegen, compiler
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):
+    _codegen: Any
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal  # so that no kernel calls another's copy of a step
+        passes, builder = self._codegen._module_pass_manager(opt=2)
+        passes.run(self._final_module, builder)
+
+
+class _StepLibrary(_KernelLibrary):
+    def __init__(self, generator: Any) -> None:
+        generator = copy.copy(generator)
+        generator.set_env = lambda name, environment: None  # it would write into the machine code
+        super().__init__(generator, "step")
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class KernelCompiler(compiler.Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *others: Any) -> None:
+        library = _KernelLibrary(target_context.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing_context, target_context, library, *others)
+
+    def compile_extra(self, func: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()  # the collector would take a seventh of the time
+        try:
+            return super().compile_extra(func)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+
+class StepCompiler(compiler.Compiler):
+    def __init__(self, typing_context: Any, target_context: Any, library: Any, *others: Any) -> None:
+        super().__init__(typing_context, target_context, _StepLibrary(target_context.codegen()), *others)
