@@ -102,6 +102,10 @@ def test_no_data_is_taken_for_a_header(table_of, rows):
     assert table_of([HEADERS, *rows]).rows == list(filter(None, rows))
 
 
+def test_a_header_that_a_section_repeats_under_its_own_name(table_of):
+    assert table_of([*WORDS, ["Werft", *WORDS[0][1:]], WORDS[1]]).headers == WORDS[0]
+
+
 def test_a_header_shorter_than_its_rows(table_of):
     assert len(table_of([HEADERS[:2], *ROWS]).rows) == len(ROWS)
 

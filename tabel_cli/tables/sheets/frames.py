@@ -1,6 +1,7 @@
 """Parquet files and data frames, with every value as text."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ def batches(path: Path, size: int) -> Iterator[list[pl.Series]]:
     with reading(path) as stream:
         try:
             file = pq.ParquetFile(stream)
-            for batch in file.iter_batches(size) if file.metadata.num_rows else [file.schema_arrow.empty_table()]:
+            found = file.iter_batches(size) if file.metadata.num_rows else iter(())
+            for batch in chain([next(found, file.schema_arrow.empty_table())], found):
                 batch.validate(full=True)
                 yield [pl.Series(name, column) for name, column in zip(batch.schema.names, batch.columns, strict=True)]
         except (pa.ArrowException, pl.exceptions.PolarsError, UnicodeError) as error:

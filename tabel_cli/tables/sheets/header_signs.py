@@ -64,7 +64,8 @@ def _kind(cell: str) -> int:
 
 def signs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> Signs:
     row = [cell.strip() for cell in cells]
-    below = [other for other in below if other != cells]  # printed pages repeat the header
+    # Pages and sections repeat the header, and a section may have its own name in the first cell.
+    below = [other for other in below if other != cells and (len(cells) < 3 or other[1:] != cells[1:])]
     if len(row) > 1 and row[1:] == [str(at - (not row[0])) for at in range(1, len(row))] and row[0] in ("", "0"):
         return Signs(0, 0, 0, len(row), 0)  # a data frame's default column names
     has_years = any(_YEAR.fullmatch(one) and _YEAR.fullmatch(other) for one, other in pairwise(row))
