@@ -17,6 +17,7 @@ from tabel_cli.runner.executors import Execution
 from tabel_cli.runner.runs import Request, running
 from tabel_cli.stages.order import LAST
 from tabel_cli.stages.settings import Choices
+from tabel_cli.tables.inputs import TableInput
 
 PathLike = str | os.PathLike[str]
 
@@ -46,12 +47,12 @@ def link(
         raise TabelError(f'layout: "{layout}" cannot be returned; choose from {", ".join(exports.FLAT_LAYOUTS)}')
     execution = Execution(workers=workers, device=device)
     settings: dict[str, Any] = {"k": k, "backend": backend, "models": arguments.several(models), "threshold": threshold}
+    table_options, kb_options = arguments.split_options(reading)
     if workspace is None and workers == 1:
         linker = Linker(kb, decisions=decisions, device=device, **settings, **reading)
         links, papers = linker.links_with_candidates(tables)
         exports.summarise([links])
-        return exports.laid_out(links, layout, linker.index, papers)
-    table_options, kb_options = arguments.split_options(reading)
+        return next(exports.laid_out([links], layout, linker.index, papers, TableInput(**table_options)))
     files, frames = arguments.table_input(tables, table_options)
     with tempfile.TemporaryDirectory(prefix="tabel-", ignore_cleanup_errors=True) as scratch:
         source, given = arguments.kb_input(kb, kb_options, Path(scratch)), arguments.several(decisions)
@@ -59,7 +60,7 @@ def link(
         with running(Path(workspace or Path(scratch, "work")), LAST, request, execution) as pipeline:
             links = pl.concat(pipeline.links())
             exports.summarise([links])
-            return exports.laid_out(links, layout, pipeline.linker.index, pipeline.has_papers)
+            return next(exports.laid_out([links], layout, pipeline.linker.index, pipeline.has_papers, pipeline.tables))
 
 
 def index(kb: Any, out: PathLike, **reading: Any) -> Path:

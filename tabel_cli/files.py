@@ -111,19 +111,18 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def decoding(name: object, encoding: str) -> Iterator[None]:
+def decoding(name: object, encoding: str, option: str = "--encoding") -> Iterator[None]:
+    """`option` is the one that sets this file's encoding, or empty if none does."""
     try:
         yield
     except UnicodeError as error:
-        raise TabelError(
-            f"{name}: not {encoding} text; name its encoding, such as cp1252, cp1250 or utf-16, with --encoding "
-            "(for the KB of `tabel link`, --kb-encoding)"
-        ) from error
+        remedy = f"name its encoding, such as cp1252, cp1250 or utf-16, with {option}" if option else "save it as UTF-8"
+        raise TabelError(f"{name}: not {encoding} text; {remedy}") from error
 
 
 @contextmanager
-def reading_text(path: Path, encoding: str) -> Iterator[IO[str]]:
-    with decoding(path, encoding), reading(path) as stream:
+def reading_text(path: Path, encoding: str, option: str = "--encoding") -> Iterator[IO[str]]:
+    with decoding(path, encoding, option), reading(path) as stream:
         yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
@@ -137,9 +136,9 @@ def json_lines(lines: Iterable[str | bytes], name: object) -> Iterator[tuple[str
                 raise TabelError(f"{name} line {number}: not valid JSON ({error.msg})") from error
 
 
-def json_records(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+def json_records(path: Path, encoding: str, option: str = "--encoding") -> Iterator[tuple[str, Any]]:
     """Stream JSON Lines, the items of one array, or indented objects, each with its place."""
-    with reading_text(path, encoding) as stream:
+    with reading_text(path, encoding, option) as stream:
         start = stream.read(1 << 12)
         is_array = start.lstrip().startswith("[")
         if not is_array and start.lstrip().partition("\n")[0].strip() != "{":

@@ -14,6 +14,7 @@ import polars as pl
 from tabel_cli import arguments
 from tabel_cli.errors import TabelError
 from tabel_cli.fingerprints import fingerprint
+from tabel_cli.kb.first_row import FirstRowTest
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.store import private_index
 from tabel_cli.models.saved import describe
@@ -117,7 +118,8 @@ class Linker:
         """The tables in memory, a shard at a time."""
         options, frames = arguments.table_input(tables, self._reading | arguments.table_options(reading))
         with tempfile.TemporaryDirectory(prefix="tabel-") as scratch:
-            for documents in ingest(rereadable_tables(options, Path(scratch)), arguments.tables_in(frames)):
+            files = rereadable_tables(options, Path(scratch))
+            for documents in ingest(files, arguments.tables_in(frames), FirstRowTest(self.index)):
                 rows = records(documents)
                 shard = self.shard({name: frame_of(name, rows[name]) for name in ("ingest", "papers")})
                 self.prepare(shard.has_papers)

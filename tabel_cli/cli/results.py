@@ -51,7 +51,8 @@ def explain(
         [one["id"], one["name"], f"{one['score']:.3f}", *(f"{one['evidence'][group]:+.1f}" for group in groups)]
         for one in cell["candidates"]
     )
-    print_table(f"{cell['mention']!r}: {cell['status']}", ["id", "entity", "score", *groups], rows, texts=2)
+    place = f" in row {cell['sheet_row']} of the spreadsheet" if cell["sheet_row"] else ""
+    print_table(f"{cell['mention']!r}{place}: {cell['status']}", ["id", "entity", "score", *groups], rows, texts=2)
     print(
         "Evidence is in log-odds, against an average candidate."
         if groups

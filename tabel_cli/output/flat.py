@@ -23,11 +23,6 @@ def candidates(links: pl.DataFrame, index: Index) -> pl.DataFrame:
     return pairs.select(*CELL, "mention", "rank", entity_id=entities["id"], entity_name=entities["name"], score=score)
 
 
-def semtab(links: pl.DataFrame) -> pl.DataFrame:
-    """SemTab counts the header as row 0. It takes a NIL answer for a wrong one, so those are left out."""
-    return links.drop_nulls("entity_id").select("table_id", pl.col("row") + 1, "col", "entity_id")
-
-
 def write(out: Path, frames: Iterator[pl.DataFrame], *, header: bool = True, exact: Sequence[str] = ()) -> None:
     """In CSV, no text is left for a spreadsheet to run as a formula, except in the `exact` columns."""
     first = next(frames)

@@ -10,6 +10,7 @@ from tabel_cli.errors import TabelError
 from tabel_cli.files import rereadable, visible_files
 from tabel_cli.fingerprints import changed, fingerprint, stamp, states
 from tabel_cli.kb import store
+from tabel_cli.kb.first_row import FirstRowTest
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log, track
@@ -105,8 +106,20 @@ def refresh_tables(workspace: Workspace) -> None:
         for file in changed_tables(workspace):
             raise TabelError(f"{file} has changed, and {gone[0]} is gone; run `tabel ingest TABLES` again")
         log.info(f"ingest: {gone[0]} is gone, so its shards are used as they are")
-    elif not (is_whole and workspace.ingested and workspace.ingested.stamp == _stamp(options)):
+    elif not (is_whole and workspace.ingested and workspace.ingested.stamp == _stamp(options)) or _has_other_kb(
+        workspace
+    ):
         ingest_tables(workspace)
+
+
+def _built_index(workspace: Workspace) -> Index | None:
+    return store.whole_index(workspace.index) if workspace.index else None
+
+
+def _has_other_kb(workspace: Workspace) -> bool:
+    """Than the one that told the tables' headers from their data."""
+    asked = workspace.ingested and workspace.ingested.kb_digest
+    return asked is not None and (index := _built_index(workspace)) is not None and index.digest != asked
 
 
 def ingest_tables(workspace: Workspace, in_memory: Iterable[Table] = ()) -> None:
@@ -115,8 +128,10 @@ def ingest_tables(workspace: Workspace, in_memory: Iterable[Table] = ()) -> None
     seen = _stamp(options), states(options.files)
     log.info("ingest: reading the tables")
     shards: list[ShardInfo] = []
+    index = _built_index(workspace)
+    first_row_test = FirstRowTest(index)
     with track("ingest", None, "tables") as advance:
-        for shard_id, documents in enumerate(ingest(options, in_memory)):
+        for shard_id, documents in enumerate(ingest(options, in_memory, first_row_test)):
             rows = records(documents)
             digest, gold_digest = fingerprint(rows["ingest"], rows["papers"]), fingerprint(rows["gold"])
             for name, wanted in {"ingest": digest, "papers": digest, "gold": gold_digest}.items():
@@ -126,7 +141,8 @@ def ingest_tables(workspace: Workspace, in_memory: Iterable[Table] = ()) -> None
             cells = sum(len(row) for table in rows["ingest"] for row in table["rows"])
             shards.append(ShardInfo(digest, gold_digest, tables, cells, isinstance(documents[0], Paper)))
             advance(tables)
-    workspace.ingested = Ingested(*seen, shards)
+    kb_digest = (index.digest if index else "") if first_row_test.was_asked else None
+    workspace.ingested = Ingested(*seen, shards, kb_digest)
     workspace.save()
 
 

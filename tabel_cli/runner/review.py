@@ -54,7 +54,9 @@ def _cells(pipeline: Pipeline, shard: Shard, mentions: Array) -> list[dict[str, 
         }
         for pair in pairs.iter_rows(named=True)
     ]
-    own = links.select("table_id", "row", "col", "mention", "status", "entity_id", "entity_name", "score")[mentions]
+    own = links.select("table_id", "row", "sheet_row", "col", "mention", "status", "entity_id", "entity_name", "score")[
+        mentions
+    ]
     table_at = cache(lambda position: shard.tables.row(position, named=True))
     cells = own.to_dicts()
     for at, (cell, table) in enumerate(zip(cells, map(table_at, shard.mentions["table"][mentions]), strict=True)):
@@ -78,7 +80,8 @@ def explain_cell(pipeline: Pipeline, table_id: str, row: int, column: str) -> di
             if len(found):
                 return _cells(pipeline, shard, found.to_numpy().astype(np.int64))[0]
     if table_id in known:
-        raise TabelError(f'row {row}, column {column} of "{table_id}" is no mention; rows and columns count from 0')
+        remedy = "rows and columns count from 0, below the header, as in the links file"
+        raise TabelError(f'row {row}, column {column} of "{table_id}" is no mention; {remedy}')
     raise TabelError(f'there is no table "{table_id}"; the ids start with {", ".join(dict.fromkeys(known))}')
 
 
@@ -123,7 +126,9 @@ def write_report(pipeline: Pipeline, out: Path, most: int = 3000) -> None:
                 "caption": markup.REFERENCE.sub("", table["caption"][0] or table["title"][0]),
             }
             entry = tables.setdefault(table["table_id"][0], about | {"id": table["table_id"][0], "rows": []})
-            entry["rows"] += zip(wanted, texts.list.eval(shown).to_list(), strict=True)
+            lines = table["lines"][0]
+            numbers = wanted if lines is None or lines.is_empty() else lines[wanted - table["first_row"][0]]
+            entry["rows"] += zip(wanted, texts.list.eval(shown).to_list(), numbers, strict=True)
     content = {
         "threshold": threshold,
         "counts": counts,

@@ -33,6 +33,7 @@ class Ingested:
     stamp: str
     states: list[list[str]]  # of each input, by which a changed one shows even when another is gone
     shards: list[ShardInfo]
+    kb_digest: str | None = None  # where the KB was asked whether a first row is data; empty if there was none
 
 
 class Workspace:

@@ -14,7 +14,7 @@ from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array
 from tabel_cli.models.protocols import Scored
 from tabel_cli.tables.decisions import NO_ENTITY, UNDECIDED, Decision, Decisions
-from tabel_cli.tables.shard import CELL, Shard
+from tabel_cli.tables.shard import CELL, Shard, sheet_rows
 
 STATUSES = LINKED, NIL, AMBIGUOUS, DECIDED, NO_MENTION = "linked", "nil", "ambiguous", "decided", "no mention"
 _CODES = {status: code for code, status in enumerate(STATUSES)}
@@ -80,7 +80,7 @@ def _overruled(answers: Answers, decided: Array) -> Answers:
 
 
 def links_frame(shard: Shard, index: Index, scored: Scored, answers: Answers) -> pl.DataFrame:
-    """A row for each mention: the links file's columns, and the best `candidates` with their `scores`."""
+    """A row for each mention: the links file's columns, `sheet_row`, and the best `candidates` with `scores`."""
     best = index.take(answers.best, ["id", "name"])
     is_linked = pl.Series(answers.entity != NO_ENTITY)
     return shard.mentions.select(*CELL, "mention").with_columns(
@@ -90,6 +90,7 @@ def links_frame(shard: Shard, index: Index, scored: Scored, answers: Answers) ->
         best["id"].alias("best_id"),
         pl.Series("status", STATUSES).gather(answers.status),
         shard.mentions["cell_type"],
+        sheet_rows(shard),
         shard.likeliest_sources().alias("source"),
         *runners_up(scored).columns(),
     )
@@ -100,7 +101,7 @@ def mentions_only(links: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_links_file(links: pl.DataFrame, papers: bool) -> pl.DataFrame:
-    return links.drop("candidates", "scores", *(() if papers else ("cell_type", "source")))
+    return links.drop("sheet_row", "candidates", "scores", *(() if papers else ("cell_type", "source")))
 
 
 def located(decisions: Sequence[Decision], index: Index) -> list[Decision]:

@@ -10,13 +10,16 @@ from tabel_cli.files import rereadable
 from tabel_cli.formats import read_documents
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.marks import with_marks
+from tabel_cli.tables.readers.spreadsheet import HoldsNames
 from tabel_cli.tables.table import Paper, Table
 
 SHARD_CELLS = 100_000  # a shard closes here even if it has room for more tables
 
 
-def ingest(options: TableInput, in_memory: Iterable[Table] = ()) -> Iterator[list[Table | Paper]]:
-    return _packed(with_marks(chain(read_documents(options), in_memory), options), options)
+def ingest(
+    options: TableInput, in_memory: Iterable[Table] = (), holds_names: HoldsNames | None = None
+) -> Iterator[list[Table | Paper]]:
+    return _packed(with_marks(chain(read_documents(options, holds_names), in_memory), options), options)
 
 
 def rereadable_tables(options: TableInput, folder: Path) -> TableInput:

@@ -96,7 +96,7 @@ class Decisions:
 
 def read_decisions(path: Path) -> list[Decision]:
     if suffix(path) not in SUFFIXES:
-        return decisions_in(json_records(path, "utf-8"))
+        return decisions_in(json_records(path, "utf-8", option=""))
     return decisions_in(_sheet_records(path))
 
 
@@ -106,7 +106,7 @@ def _sheet_records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         if not {"mention", "entity_id"} <= set(headers):
             raise TabelError(f'{sheet.place}: a decisions file needs the columns "mention" and "entity_id"')
         for line, row in sheet.rows:
-            yield f"{sheet.place} line {line}", dict(zip(headers, [*row, *[""] * len(headers)], strict=False))
+            yield sheet.at(line), dict(zip(headers, [*row, *[""] * len(headers)], strict=False))
 
 
 def decisions_in(records: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Decision]:

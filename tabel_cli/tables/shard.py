@@ -121,6 +121,17 @@ def is_searched(shard: Shard) -> np.ndarray:
     return shard.mentions["family"].is_not_null().to_numpy() if shard.has_papers else shard.is_linkable()
 
 
+def sheet_rows(shard: Shard) -> pl.Series:
+    """Each mention's row as the user's spreadsheet numbers it, or null where its table is from no such file."""
+    lines = shard.tables["lines"].fill_null([])
+    lengths, table = lines.list.len().to_numpy().astype(np.int64), shard.mentions["table"].to_numpy()
+    starts = lengths.cumsum() - lengths - shard.tables["first_row"].to_numpy()
+    flat = lines.explode(empty_as_null=False).append(pl.Series([None], dtype=pl.Int32))
+    return flat.gather(np.where(lengths[table] > 0, starts[table] + shard.mentions["row"].to_numpy(), -1)).alias(
+        "sheet_row"
+    )
+
+
 def records(documents: Sequence[Table | Paper]) -> dict[str, list[dict[str, Any]]]:
     """The rows of the `ingest`, `papers` and `gold` frames."""
     found: dict[str, list[dict[str, Any]]] = {"ingest": [], "papers": [], "gold": []}

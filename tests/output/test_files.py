@@ -110,3 +110,19 @@ def test_explain_credits_the_row_for_a_tie_that_it_breaks(tabel):
     assert max(gaps, key=gaps.get) == "row"
     assert "Neustadt" in tabel("explain", "table", 0, 0).out
     assert "is no mention" in tabel.error("explain", "table", 5, 0)
+
+
+def test_explain_and_the_report_give_the_row_as_the_spreadsheet_numbers_it(tabel, linked):
+    assert tabel("explain", "table", 2, 0, "--json").json["sheet_row"] == 6
+    assert "in row 4 of the spreadsheet" in " ".join(tabel("explain", "table", 0, 0).out.split())
+    tabel("report", "review.html")
+    assert '"sheet_row":6' in Path("review.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("option", "remedy"),
+    [("--kb", "with --kb-encoding"), ("--decisions", "save it as UTF-8"), ("--gold", "save it as UTF-8")],
+)
+def test_an_encoding_error_names_only_an_option_that_applies(tabel, linked, option, remedy):
+    Path("other.csv").write_text("mention,entity_id\nSète,007\n", encoding="cp1252")
+    assert tabel.error("link", "table.csv", option, "other.csv").strip().endswith(remedy)

@@ -80,3 +80,21 @@ def test_an_id_in_a_cell_matches_across_a_prefix(tabel, prefix):
 @pytest.mark.parametrize("own", ["12", "http://example.org/ports/12"])
 def test_another_sites_page_is_no_id(tabel, own):
     assert tabel.ids(f"id,name\n{own},Brest\n", "page\nhttp://example.com/shop/12\n", "--column", "page") == [None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "gold", "options", "answer"),
+    [
+        ("table,4,0", None, [], "table,4,0,Q36647"),
+        ("table,0,4", None, [], "table,0,4,Q36647"),
+        ("table,4,0", f"{ENTITY}Q1", [], f"table,4,0,{ENTITY}Q36647"),
+        ("table,4,0", None, ["--id-prefix", ENTITY], f"table,4,0,{ENTITY}Q36647"),
+    ],
+)
+def test_a_submission_answers_the_targets_in_their_own_terms(tabel, cells, gold, options, answer):
+    Path("targets.csv").write_text(cells)
+    Path("gold.csv").write_text(f"{cells},{gold}")
+    options = [*options, "--targets", "targets.csv", *(["--gold", "gold.csv"] if gold else [])]
+    tabel.ids("id,name\nQ12193,Brest\nQ36647,Cork\n", TABLE, *options)
+    tabel("export", "answers.csv", "--layout", "semtab")
+    assert Path("answers.csv").read_text() == f"{answer}\n"

@@ -60,7 +60,7 @@ def _recognise(path: Path, options: KBInput) -> str | None:
     if format not in ("jsonl", "parquet") or options.names_columns:
         return format
     if format == "jsonl":
-        first = next(json_records(path, options.encoding), ("", None))[1]
+        first = next(json_records(path, options.encoding, options.option("encoding")), ("", None))[1]
     else:
         first = {column.name: next(iter(column), None) for column in next(batches(path, 1))}
     if not isinstance(first, dict) or "id" in map(plain_header, first):

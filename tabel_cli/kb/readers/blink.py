@@ -13,7 +13,9 @@ from tabel_cli.tables.table import page_key, title_key, wikidata_key
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
-    return frames_of(_entity(*found) for path in paths for found in json_records(path, options.encoding))
+    return frames_of(
+        _entity(*found) for path in paths for found in json_records(path, options.encoding, options.option("encoding"))
+    )
 
 
 def _entity(place: str, record: Any) -> dict[str, Any]:

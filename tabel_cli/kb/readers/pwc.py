@@ -24,7 +24,9 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
     arxiv_ids: dict[str, str] = {}
     for path in paths:
         is_parquet = SUFFIXES.get(suffix(path)) == "parquet"  # as in the archive that outlived the site
-        for place, record in records(path) if is_parquet else json_records(path, options.encoding):
+        for place, record in (
+            records(path) if is_parquet else json_records(path, options.encoding, options.option("encoding"))
+        ):
             with record_at(place, "a Papers with Code record"):
                 if "paper_url" in record:
                     if record.get("arxiv_id"):

@@ -44,7 +44,7 @@ def _parquet(path: Path) -> Iterator[Batch]:
 
 
 def _json(path: Path, options: KBInput) -> Iterator[Batch]:
-    records = json_records(path, options.encoding)
+    records = json_records(path, options.encoding, options.option("encoding"))
     while batch := list(islice(records, BATCH)):
         rows = []
         for place, record in batch:

@@ -16,21 +16,22 @@ _WIKI_PAGES = {"Q4167410", "Q4167836", "Q11266439", "Q13406463"}  # disambiguati
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
-    records = (found for path in paths for found in _records(path, options.encoding))
+    records = (found for path in paths for found in _records(path, options))
     return frames_of(filter(None, (_entity(place, record, options.language) for place, record in records)))
 
 
-def _records(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+def _records(path: Path, options: KBInput) -> Iterator[tuple[str, Any]]:
     """Line by line is several times faster, but an excerpt may have been saved on one line, or indented."""
-    with reading_text(path, encoding) as stream:
+    encoding = options.encoding, options.option("encoding")
+    with reading_text(path, *encoding) as stream:
         start = [line.strip() for line in (stream.readline(1 << 26) for _ in range(2)) if line.strip() != "["]
     has_lines = start and start[0].startswith("{") and start[0].endswith(("}", "},"))
-    return json_lines(_lines(path, encoding), path) if has_lines else json_records(path, encoding)
+    return json_lines(_lines(path, *encoding), path) if has_lines else json_records(path, *encoding)
 
 
-def _lines(path: Path, encoding: str) -> Iterator[str]:
+def _lines(path: Path, encoding: str, option: str) -> Iterator[str]:
     opened = False
-    with reading_text(path, encoding) as stream:
+    with reading_text(path, encoding, option) as stream:
         for line in map(str.strip, stream):
             if line in ("[", "]"):
                 opened = line == "["

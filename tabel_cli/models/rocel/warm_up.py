@@ -23,7 +23,7 @@ _FEWEST_LINKS = 3
 def read_column_types(options: Training) -> dict[tuple[str, str], list[str]]:
     """TURL's file, by table id and header, since its column numbers are its own."""
     found: dict[tuple[str, str], list[str]] = {}
-    for place, record in json_records(options.column_types, "utf-8") if options.column_types else ():
+    for place, record in json_records(options.column_types, "utf-8", "") if options.column_types else ():
         with record_at(place, "a TURL column-type record"):
             found |= {
                 (str(record[0]), header.lower()): list(types)

@@ -73,7 +73,7 @@ function drawTable(mention) {
   const table = tables.get(mention.table_id);
   const middle = table.rows.findIndex(([row]) => row === mention.row);
   const rows = table.rows.slice(Math.max(middle - WINDOW, 0), middle + WINDOW);
-  const body = rows.map(([row, texts]) => {
+  const body = rows.map(([row, texts, sheetRow]) => {
     const cells = texts.map((text, col) => {
       const at = places.get(cellKey(table.id, row, col));
       if (at === undefined) return element("td", {}, text);
@@ -81,7 +81,7 @@ function drawTable(mention) {
       const className = status + (at === current ? " current" : "");
       return element("td", { className, onclick: () => select(at) }, text, element("small", {}, name ? `→ ${name}` : LABELS[status === "decided" ? "nil" : status]));
     });
-    return element("tr", {}, element("th", {}, String(row)), ...cells);
+    return element("tr", {}, element("th", {}, String(sheetRow)), ...cells);
   });
   const head = element("tr", {}, ...["row", ...table.headers].map((header) => element("th", {}, header)));
   byId("grid").replaceChildren(element("table", {}, element("thead", {}, table.headers.length ? head : ""), element("tbody", {}, ...body)));

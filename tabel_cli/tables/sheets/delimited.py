@@ -23,7 +23,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
     place, is_tsv = printable(path), options.format == "tsv" or suffix(path) in (".tsv", ".tab")
-    with reading_text(path, options.encoding) as stream:
+    with reading_text(path, options.encoding, options.option("encoding")) as stream:
         top = list(islice(stream, 100))
         if top and 4 * top[0].count("\0") > len(top[0]):
             raise UnicodeError  # UTF-16 without its byte-order mark

@@ -30,7 +30,7 @@ MAX_SPANNED_CELLS = 20_000_000
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
-    with reading_text(path, options.encoding) as stream:
+    with reading_text(path, options.encoding, options.option("encoding")) as stream:
         page = stream.read()
     yield from sheets_in(page, path, options)
 

@@ -15,6 +15,6 @@ _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]+\]")
 
 
 def read(path: Path, options: Reading) -> Iterator[Sheet]:
-    with reading_text(path, options.encoding) as stream:
+    with reading_text(path, options.encoding, options.option("encoding")) as stream:
         page = MarkdownIt("commonmark").enable("table").render(_FOOTNOTE_MARK.sub("", stream.read()))
     yield from sheets_in(page, path, options)
