@@ -160,7 +160,7 @@ def mention_cells(shard: Shard) -> pl.DataFrame:
     place = ["table", "row", "col"]
     grid = shard.derive(paper_cells).drop("table_id")
     return shard.mentions.join(grid, on=place, how="left", maintain_order="left").with_columns(
-        number=pl.int_range(pl.len(), dtype=pl.Int64)
+        mention_id=pl.int_range(pl.len(), dtype=pl.Int64)
     )
 
 

@@ -27,13 +27,13 @@ def candidates(shard: Shard, index: Index, k: int) -> Lists:
     circles += [(spots.cells.filter("is_dataset"), ["table", axis]) for axis in ("col", "row")] + [(in_text, ["paper"])]
     named = (
         pl.concat(
-            mentions.select("number", *keys).join(frame, on=keys).select("number", "entity", "size", circle=at)
+            mentions.select("mention_id", *keys).join(frame, on=keys).select("mention_id", "entity", "size", circle=at)
             for at, (frame, keys) in enumerate(circles)
         )
-        .sort("number", "circle", -pl.col("size"), "entity")
-        .unique(["number", "entity"], keep="first", maintain_order=True)
+        .sort("mention_id", "circle", -pl.col("size"), "entity")
+        .unique(["mention_id", "entity"], keep="first", maintain_order=True)
     )
-    found = of_family(shard, index, Lists.grouped(named["number"], named["entity"], len(mentions)))
+    found = of_family(shard, index, Lists.grouped(named["mention_id"], named["entity"], len(mentions)))
 
     # The text may spell a name differently, so search for the long form, and for a dataset, the caption.
     grid = shard.derive(paper_cells).select(place).with_columns(shard.derive(long_forms))

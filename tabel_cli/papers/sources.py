@@ -48,9 +48,9 @@ def related(shard: Shard, index: Index) -> pl.DataFrame:
 
 
 def ranked_sources(shard: Shard) -> pl.DataFrame:
-    """A row for each mention (`number`) and `source`, with its `paper`, `rank` and `source_score`."""
+    """A row for each mention (`mention_id`) and `source`, with its `paper`, `rank` and `source_score`."""
     ranked = shard["match-sources"].select(source="sources", source_score="source_scores")
-    ranked = ranked.with_columns(shard.derive(mention_cells).select("number", "paper"))
+    ranked = ranked.with_columns(shard.derive(mention_cells).select("mention_id", "paper"))
     ranked = ranked.with_columns(rank=pl.int_ranges(pl.col("source").list.len()))
     return ranked.explode("source", "source_score", "rank", empty_as_null=False, keep_nulls=False)
 
@@ -59,8 +59,8 @@ def candidates(shard: Shard, index: Index, k: int) -> Lists:
     found = (
         ranked_sources(shard)
         .join(shard.derive(related, index).with_row_index(), on=["paper", "source"])
-        .sort("number", "rank", "index")
-        .unique(["number", "entity"], keep="first", maintain_order=True)
+        .sort("mention_id", "rank", "index")
+        .unique(["mention_id", "entity"], keep="first", maintain_order=True)
     )
-    lists = of_family(shard, index, Lists.grouped(found["number"], found["entity"], len(shard.mentions)))
+    lists = of_family(shard, index, Lists.grouped(found["mention_id"], found["entity"], len(shard.mentions)))
     return lists.where(lists.ranks < k)

@@ -116,7 +116,7 @@ class Ranker:
         network, lists = self.networks[ROUNDS[-1]], inputs.candidates
         pairs = lists.places(mentions)
         features = inputs.features(0, len(lists.lengths))[pairs.items][:, columns_for(network)]
-        keys = pl.DataFrame({"number": mentions[pairs.owners], "entity": lists.items[pairs.items]})
+        keys = pl.DataFrame({"mention_id": mentions[pairs.owners], "entity": lists.items[pairs.items]})
         return keys.hstack(
             by_group(network.contributions(features), [FEATURES[name].group for name in network.features])
         )

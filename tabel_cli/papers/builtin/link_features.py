@@ -109,24 +109,26 @@ def _with_sources(pairs: pl.DataFrame, shard: Shard, index: Index) -> pl.DataFra
     introduced = relations.filter("introduces").with_columns(siblings=pl.len().over("paper", "source"))
     by_source = (
         ranked.join(introduced, on=["paper", "source"])
-        .group_by("number", "entity")
+        .group_by("mention_id", "entity")
         .agg(source_introduces=score.max(), source_siblings=pl.col("siblings").max())
     )
-    used = ranked.join(relations, on=["paper", "source"]).group_by("number", "entity").agg(source_relates=score.max())
+    used = (
+        ranked.join(relations, on=["paper", "source"]).group_by("mention_id", "entity").agg(source_relates=score.max())
+    )
     titled = (
         ranked.join(shard.derive(spots_of, index).titles, on=["paper", "source"])
-        .group_by("number", "entity")
+        .group_by("mention_id", "entity")
         .agg(source_title=score.max())
     )
     for frame in (by_source, used, titled):
-        pairs = _left(pairs, frame, "number", "entity")
+        pairs = _left(pairs, frame, "mention_id", "entity")
     cited = introduced.group_by("paper", "entity").agg(source_is_cited=True, source_is_own=(source == OWN_PAPER).any())
-    overall = ranked.group_by("number").agg(
+    overall = ranked.group_by("mention_id").agg(
         source_own=score.filter(source == OWN_PAPER).max(),
         source_none=score.filter(source == NO_SOURCE).max(),
         source_sure=score.filter(is_top & (source > 0)).max(),
     )
-    return _left(_left(pairs, cited, "paper", "entity"), overall, "number")
+    return _left(_left(pairs, cited, "paper", "entity"), overall, "mention_id")
 
 
 def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame:
@@ -134,7 +136,7 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
     longs = grid.select(_PLACE).with_columns(long=text.split(shard.derive(long_forms)))
     content = pl.col("content")
     cells = _left(mentions, longs, *_PLACE).select(
-        "number",
+        "mention_id",
         "paper",
         *_PLACE,
         "head",
@@ -170,12 +172,12 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
         text_long_in_full=pl.when(pl.col("full").list.len() > 1).then(shared("long", "full")).fill_null(float("nan")),
         prior_years_after=(pl.col("year") - pl.col("paper_year")).clip(-2, 3).cast(pl.Float32).fill_null(float("nan")),
     ).fill_null(strategy="zero")
-    best = {name: pl.col(name).cast(pl.Float32).max().over("number") for name in _CONTESTED}
+    best = {name: pl.col(name).cast(pl.Float32).max().over("mention_id") for name in _CONTESTED}
     pairs = pairs.with_columns(
         *((top - pl.col(name)).alias(f"{name}_behind") for name, top in best.items()),
         text_uses_share=pl.col("text_uses") / (best["text_uses"] + 1),
-        text_caption_names=pl.col("text_caption_whole").sum().over("number"),
-        name_spots=pl.col("name_spot_whole").sum().over("number"),
+        text_caption_names=pl.col("text_caption_whole").sum().over("mention_id"),
+        name_spots=pl.col("name_spot_whole").sum().over("mention_id"),
     )
     compared = cell_features(shard, index, candidates, 0, len(mentions))
     compared_frame = pl.DataFrame(compared, names_of(FEATURES), orient="row").select(
@@ -187,7 +189,7 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
 def shared_evidence(shard: Shard, scored: Scored) -> pl.DataFrame:
     """What the other cells of the same family think of each candidate: a header `dev` follows its table's dataset."""
     mentions = shard.derive(mention_cells).select(
-        "number", "paper", *_PLACE, "family", "content", start=pl.col("head").list.first().fill_null("")
+        "mention_id", "paper", *_PLACE, "family", "content", start=pl.col("head").list.first().fill_null("")
     )
     mentions = mentions.with_columns(linked=scored.candidates.reduce(np.add, scored.scores))
     pairs = mentions[scored.candidates.owners].with_columns(entity=scored.candidates.items, p=scored.scores)
@@ -200,7 +202,7 @@ def shared_evidence(shard: Shard, scored: Scored) -> pl.DataFrame:
         "text_same": ["paper", "content"],
         "text_start": ["paper", "start"],
     }
-    found = {"rivals_own_score": p, "rivals_best_other": p.max().over("number") - p, "rivals_linked": linked}
+    found = {"rivals_own_score": p, "rivals_best_other": p.max().over("mention_id") - p, "rivals_linked": linked}
     for name, keys in scopes.items():
         sizes = mentions.select(
             size=pl.len().over(*keys, "family") - 1, all_linked=linked.sum().over(*keys, "family") - linked

@@ -63,7 +63,7 @@ class PaperModel:
         """The trees' own SHAP values: of the cell's score, and of what the table adds to it."""
         candidates, features = table_inputs(shard, index, Scored.of(shard["disambiguate"]))
         pairs = candidates.places(mentions)
-        keys = pl.DataFrame({"number": mentions[pairs.owners], "entity": candidates.items[pairs.items]})
+        keys = pl.DataFrame({"mention_id": mentions[pairs.owners], "entity": candidates.items[pairs.items]})
         if not len(keys):
             return keys
         trees = self.trees["table"]

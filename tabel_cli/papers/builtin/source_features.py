@@ -219,9 +219,9 @@ def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFr
         )
         blocks.append(bibliographies[cell["paper"]].features(cell, *names))
     lists = source_lists(shard, is_searched(shard))
-    pairs = mentions.select("number", "paper", *place, "family", "rev_row", "content", key=pl.col("head").list.first())[
-        lists.owners
-    ]
+    pairs = mentions.select(
+        "mention_id", "paper", *place, "family", "rev_row", "content", key=pl.col("head").list.first()
+    )[lists.owners]
     pairs = pairs.with_columns(source=lists.items).hstack(pl.DataFrame(np.vstack(blocks), _NAMES, orient="row"))
 
     citing = (
@@ -254,12 +254,12 @@ def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFr
     return lists, pairs.select(
         *_NAMES,
         *counted,
-        *((pl.col(name).max().over("number") - pl.col(name)).alias(f"{name}_behind") for name in contested),
+        *((pl.col(name).max().over("mention_id") - pl.col(name)).alias(f"{name}_behind") for name in contested),
         is_dataset=pl.col("family") == "dataset",
         is_ours=pl.col("content").str.contains(_OURS.pattern),
         is_change=pl.col("content").str.contains(r"^\s*[-+–]|(?i)\b(w/o?|with|without|no|baseline)\b"),
         position_rev_row="rev_row",
         position_depth=pl.col("row") / (pl.col("row") + pl.col("rev_row") + 1),
-        column_citations=pl.col("column_cites").sum().over("number"),
-        references=pl.len().over("number"),
+        column_citations=pl.col("column_cites").sum().over("mention_id"),
+        references=pl.len().over("mention_id"),
     )
