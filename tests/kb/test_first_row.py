@@ -17,6 +17,8 @@ KB = "id,name,types\nb,Brest,port\ns,Sète,port\nc,Cork,port\nh,Hafen,word\n"
         ("SETE\nCork\n", ["s", "c"]),
         ("Brest,Bretagne\nCork,Munster\n", ["b", None, "c", None]),
         ("Reiseziel\nCork\n", ["c"]),
+        ("Wo,,Was\nZiel,Gebiet,Thema\nCork,,\n", ["c"]),
+        ("Ziel,,Thema\nBrest,Nord,Fisch\nCork,,\n", ["b", None, None, "c"]),
         ("hafen\nCork\n", ["c"]),
         ("Brest,Cork\n12,14\n9,7\n", []),
     ],

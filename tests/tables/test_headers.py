@@ -39,6 +39,8 @@ def table_of(request):
         [["Publisher", "Harbour Office"], ["Updated", "2025-01-09"]],
         [["Ports of the north"], ["Compiled by:", "A. Kerr"]],
         [["Source", "Harbour Office"], []],
+        [["Source", "Harbour Office"], [], ["Report date", "2025-01-09"], []],
+        [["Made by", "A. Kerr", "draft"], ["For", "Cork", ""], []],
         [["Where", "", "Size"]],
         [["Where", "Where", "Size"]],
         [["Survey"], [], ["Harbours", "", ""], ["Where", "", "Size"]],
@@ -53,6 +55,9 @@ def test_notes_and_groups_above_the_header(table_of, above):
 def test_notes_above_a_table_of_words_or_of_two_columns(table_of):
     notes = [["Quelle", "Hafenamt"], ["Stand", "Mai"], []]
     assert table_of(notes + WORDS).headers == WORDS[0]
+    assert table_of([["Report date", "2025-01-09"], ["Department", "Sales"], [], *WORDS]).headers == WORDS[0]
+    assert table_of([notes[0], ["Stand", "2025-01-09"], [], *(row[:2] for row in WORDS)]).headers == WORDS[0][:2]
+    assert table_of([*notes, ["city"], ["Kiel"], ["Ulm"], ["Emden"]]).headers[0] == "city"
     assert table_of(notes + [row[::2] for row in [HEADERS, *ROWS]]).rows == [row[::2] for row in ROWS]
 
 
@@ -68,6 +73,8 @@ def test_a_named_column_finds_the_header(table_of):
         ["Hafen", "Staat", "2024"],
         ["city", "country", "100m"],
         ["0", "1", "2"],
+        ["Hafen", "Staat", "10%"],
+        ["Hafen", "Staat", "2024.03"],
         ["", "country", "berths"],
     ],
 )
@@ -106,6 +113,17 @@ def test_a_header_that_a_section_repeats_under_its_own_name(table_of):
     assert table_of([*WORDS, ["Werft", *WORDS[0][1:]], WORDS[1]]).headers == WORDS[0]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Cork", "port"], [], ["Lee", "river"], ["Spike", "island"]],
+        [["Cork", "9"], [], ["Kiel", "open"], ["Vigo", "21"]],
+    ],
+)
+def test_an_empty_row_does_not_make_notes_of_the_rows_above_it(table_of, rows):
+    assert table_of([["Ziel", "Art"], *rows]).rows == list(filter(None, rows))
+
+
 def test_a_header_shorter_than_its_rows(table_of):
     assert len(table_of([HEADERS[:2], *ROWS]).rows) == len(ROWS)
 
@@ -123,6 +141,22 @@ def test_merged_groups_name_the_columns_that_need_it():
     ]
     (table,) = read(workbook("t.xlsx", one=Tab(grid, ("A1:A2", "B1:C1", "D1:E1"))), columns=("Gast / Verein",))
     assert (table.headers, table.columns) == (["Runde", "Heim / Verein", "Tore", "Gast / Verein", "Bank"], [3])
+
+
+def test_three_header_rows():
+    grid = [
+        ["port", "Ships"],
+        [None, 2020, None, 2021],
+        [None, "in", "out", "in", "out"],
+        ["Cork", 1, 2, 3, 5],
+        ["Vigo", 9, 6, 7, 8],
+    ]
+    (table,) = read(workbook("t.xlsx", one=Tab(grid, ("A1:A3", "B1:E1", "B2:C2", "D2:E2"))))
+    assert (table.headers[:3], table.lines) == (["port", "Ships / 2020 / in", "Ships / 2020 / out"], [4, 5])
+
+
+def test_a_group_over_part_of_a_header(table_of):
+    assert table_of([["port", "Ships", ""], ["", "in", "out"], ["Cork", "1", "4"]]).headers == ["port", "in", "out"]
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():

@@ -14,6 +14,13 @@ ROWS = [["Brest", "France"], ["Cork", "Ireland"]]
         PLAIN.replace("Ireland", "<table><tr><td><img src=flag.png><td>Ireland</table>"),
         f"<table><tr><td>Menu<td>{PLAIN}<tr><td colspan=2>Imprint</table>",
         PLAIN.replace("Brest", "\x1bBrest&#1;&#x1F;"),
+        "<style>i.k, .j {display: none} @media print {.p {display: none}}</style>"
+        + PLAIN.replace("Brest", '<i class="k">1</i><b class="p">Brest</b><a href="#n">[1]</a>'),
+        PLAIN.replace("Cork", "Cork<sup>2,3</sup>"),
+        PLAIN.replace("th>", "td>")
+        .replace("Brest", "<table><tr><td>Brest</table>")
+        .replace("Cork", "<table><tr><td>Cork</table>"),
+        f"<table><tr><th colspan=2>Ports{PLAIN.removeprefix('<table>').replace('th>', 'td>')}",
         f"<div hidden>{PLAIN}</div>",
         PLAIN.replace("Brest", '<span style="DISPLAY: none">001</span>Brest<sup><a href="#n1">a</a></sup>'),
         PLAIN.replace("Cork", '<span class="sortkey">zz</span><b hidden>x</b>Cork<sup>[2]</sup><sup>†</sup>'),

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from saved_files import read
 
@@ -62,6 +62,8 @@ def test_an_ambiguous_or_oversized_csv(text, message):
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_any_written_csv_reads_back(rows, separator, quoting):
+    # In TSV, such a cell may be written just as rows with stray quotes are, and is then read as those, with a warning.
+    assume(separator != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator, quoting=quoting).writerows([["one", "two", "three"], *rows])
     assert read("t.csv", stream.getvalue())[0].rows == rows

@@ -12,7 +12,7 @@ from tabel_cli.progress import log
 from tabel_cli.tables.inputs import TableInput, printable
 from tabel_cli.tables.readers.cell_files import read_cell_files
 from tabel_cli.tables.sheets import FORMATS, read_sheets
-from tabel_cli.tables.sheets.header import report_header, with_header, without_header
+from tabel_cli.tables.sheets.header import report_header, with_guess_as_data, with_header
 from tabel_cli.tables.sheets.sheet import Sheet
 from tabel_cli.tables.table import PART_ROWS, Table
 
@@ -42,14 +42,13 @@ class Spreadsheets:
             elif sheet.header_is_guess and self._holds_names:
                 below = list(islice(sheet.rows, _SAMPLE_ROWS))
                 sheet.rows = chain(below, sheet.rows)
-                if self._holds_names(sheet.headers, [cells for _, cells in below]):
-                    first = sheet.header_rows[0][0]
-                    log.info(f"{sheet.at(first)}: taken as data, as it holds names of the KB; else give --header-row")
-                    sheet = without_header(sheet)
+                number, guess = sheet.header_rows[-1]
+                if self._holds_names(guess, [cells for _, cells in below]):
+                    log.info(f"{sheet.at(number)}: taken as data, as it holds names of the KB; else give --header-row")
+                    sheet = with_guess_as_data(sheet)
                 elif len(self._ids) == 1 and not sheet.name:
-                    log.info(
-                        f"{sheet.at(sheet.header_rows[0][0])}: taken as the header; if it is data, give --header-row 0"
-                    )
+                    other = number - 1 if sheet.header_rows[1:] else 0
+                    log.info(f"{sheet.at(number)}: taken as a header; if it is data, give --header-row {other}")
             report_header(sheet, options)
             yield f"{file_id}/{sheet.name}" if sheet.name else file_id, sheet
 

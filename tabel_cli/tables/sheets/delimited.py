@@ -90,6 +90,8 @@ class _Records:
         if self.quotes_are_text:
             swallows = whole > 1 and 2 * whole > sum(bool(text.strip()) for text in record)
             joins = len(cells) != self._width and line.count(separator) + 1 == self._width
+            if swallows:
+                log.warning(f"{place}: a quote here is read as text, as it would make one cell of {len(record)} rows")
             return self._unquoted(line) if swallows or joins else cells
         if whole == len(record) > 2 and self._width > 1:
             log.warning(f"{place}: quotes make one cell of {whole} lines that look like rows; if they are, drop them")

@@ -6,9 +6,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from tabel_cli.tables.sheets.sheet import Row
 from tabel_cli.text.values import BLANKS, DATE, is_value
 
-_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(19|20)\d\d(\.(0[1-9]|1[0-2]))?")
+_PLAIN = re.compile(r"[-+]?[\d.,\s]+")
 _DATE, _DECIMAL = re.compile(DATE), re.compile(r"\d+\.\d+")
 _NO_VALUE = {*BLANKS, "na", "none", "tba", "tbc", "tbd", "x", "..", "...", "*"}
 _BLANK, _TEXT, _AMOUNT, _DAY = range(4)
@@ -32,7 +34,7 @@ class Signs(NamedTuple):
     texts: int
     labels: int  # words that headers are made of
     over_values: int  # texts above numbers or dates
-    periods: int  # dates, years or column numbers above amounts
+    periods: int  # dates, years, sizes or column numbers above amounts
     like_data: int  # values above their own kind, and texts that come again below
 
     @property
@@ -46,6 +48,23 @@ class Signs(NamedTuple):
     @property
     def surely_header(self) -> bool:
         return not self.like_data and (self.some_header or 2 * self.labels >= max(self.texts, 1))
+
+
+def filled(cells: Sequence[str]) -> int:
+    """A title that is merged across the columns counts once."""
+    texts = [cell for cell in cells if cell.strip()]
+    return len(texts) if len(set(texts)) != 1 else 1
+
+
+def signs_at(rows: list[Row], at: int) -> Signs:
+    return signs(rows[at][1], [cells for _, cells in rows[at + 1 :]])
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether its numbers are three or more, and go up in even steps, as days or sizes in a header do."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    return len(numbers) > 2 and len(steps) == 1 and min(steps) > 0
 
 
 def is_label(cell: str) -> bool:
@@ -69,6 +88,7 @@ def signs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> Signs:
     if len(row) > 1 and row[1:] == [str(at - (not row[0])) for at in range(1, len(row))] and row[0] in ("", "0"):
         return Signs(0, 0, 0, len(row), 0)  # a data frame's default column names
     has_years = any(_YEAR.fullmatch(one) and _YEAR.fullmatch(other) for one, other in pairwise(row))
+    is_scale = _counts_up(row) and not any(map(_counts_up, below))
     texts = labels = over_values = periods = like_data = 0
     for at, cell in enumerate(row):
         column = [other[at].strip() for other in below if at < len(other)]
@@ -82,7 +102,9 @@ def signs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> Signs:
         elif _kind(cell) != _BLANK and (has_values or not below):
             years = sum(bool(_YEAR.fullmatch(other)) for other in column)
             is_year = _YEAR.fullmatch(cell) and (2 * years < len(kinds) if has_years else not years)
-            is_period = bool(below and (is_year or _kind(cell) == _DAY) and 2 * kinds.count(_DAY) < len(kinds))
+            has_own_unit = not _PLAIN.fullmatch(cell) and all(map(_PLAIN.fullmatch, filter(is_value, column)))
+            is_unlike = is_year or is_scale or has_own_unit or _kind(cell) == _DAY
+            is_period = bool(below and is_unlike and 2 * kinds.count(_DAY) < len(kinds))
             periods += is_period
             like_data += not is_period
     return Signs(texts, labels, over_values, periods, like_data)

@@ -14,13 +14,11 @@ from tabel_cli.files import reading_text
 from tabel_cli.progress import log
 from tabel_cli.tables.inputs import Reading, printable
 from tabel_cli.tables.sheets.header import sheet_of
+from tabel_cli.tables.sheets.html_unseen import unseen
 from tabel_cli.tables.sheets.sheet import MAX_COLUMNS, Sheet
 
 _HEADINGS = ("h1", "h2", "h3", "h4")
 _BLOCKS = ("br", "hr", "p", "li", "dd", "dt", "div", "td", "th", "caption", *_HEADINGS)
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*(hidden|collapse)", re.IGNORECASE)
-_HIDING_CLASSES = {"sortkey", "sr-only", "visually-hidden", "screen-reader-text", "mw-editsection", "headerlink"}
-_FOOTNOTE_MARK = re.compile(r"(\[[^\]]*\]|[*†‡§\s])+")
 _CONTROL = re.compile(  # which a browser does not show, and lxml refuses to move
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
     r"|&#0*(?:[12]?\d|3[01]|6553[45])(?!\d);?|&#x0*(?:1?[\da-f]|fff[ef])(?![\da-f]);?",
@@ -63,17 +61,16 @@ def sheets_in(page: str, path: Path, options: Reading) -> Iterator[Sheet]:
 
 def _tables(root: Any, file: str) -> list[tuple[Any, str]]:
     """The tables of data, each with the heading above it, and cut loose from those that hold it."""
-    lxml.etree.strip_elements(root, "script", "style", "template", with_tail=False)
+    lxml.etree.strip_elements(root, "script", "template", lxml.etree.Comment, with_tail=False)
     for group in list(root.iter("thead", "tbody", "tfoot")):
         table = next(group.iterancestors("table"), None)
         if table is not None and group.getparent().tag in ("td", "th"):
             table.append(group)  # the parser lets a cell without an end tag swallow it
-    unseen = [element for element in root.iter(lxml.etree.Element) if _is_unseen(element)]
     # Around a table, a hidden part of the page is a tab or a fold, which its reader can open.
-    unseen = [one for one in unseen if one.tag == "table" or one.find(".//table") is None]
-    if rows := sum(1 for element in unseen for _ in element.iter("tr")):
+    hidden = [one for one in unseen(root) if one.tag == "table" or one.find(".//table") is None]
+    if rows := sum(1 for element in hidden for _ in element.iter("tr")):
         log.warning(f"{file}: {rows:,} hidden row(s) are left out")
-    for element in unseen:
+    for element in [*hidden, *root.iter("style")]:
         if element.getparent() is not None:
             element.drop_tree()
     for element in root.iter(_BLOCKS):
@@ -82,7 +79,7 @@ def _tables(root: Any, file: str) -> list[tuple[Any, str]]:
     for element in list(root.iter("table", *_HEADINGS)):
         if element.tag != "table":
             heading = _text(element)
-        elif holders.intersection(element.iterancestors("table")) and not _is_grid(element):
+        elif holders.intersection(element.iterancestors("table")) and not _is_table(element):
             continue  # it only arranges the text of a cell
         elif element.find(".//table") is None or _holds_data(element):
             found.append((element, heading))
@@ -91,20 +88,6 @@ def _tables(root: Any, file: str) -> list[tuple[Any, str]]:
         if next(table.iterancestors("table"), None) is not None:
             table.drop_tree()
     return found
-
-
-def _is_unseen(element: Any) -> bool:
-    """Hidden text, such as a sort key, and the marks of footnotes."""
-    if element.tag == "sup":
-        links = [*element.iter("a"), element.getparent()]
-        if any(link.get("href", "").startswith("#") for link in links) or _FOOTNOTE_MARK.fullmatch(_text(element)):
-            return True
-    attributes = element.attrib
-    return bool(attributes) and bool(
-        "hidden" in attributes
-        or _HIDING_STYLE.search(attributes.get("style", ""))
-        or _HIDING_CLASSES.intersection(attributes.get("class", "").split())
-    )
 
 
 def _lines(table: Any) -> list[Any]:
@@ -133,11 +116,18 @@ def _is_grid(table: Any, *, own_text: bool = False) -> bool:
     return sum(len(cells) > 1 for cells in rows) > 1
 
 
+def _is_table(table: Any) -> bool:
+    """Rather than a box that arranges the text of the cell that it is in."""
+    lines = _lines(table)
+    return _is_grid(table) or (len(lines) > 1 and _is_header(lines[0]))
+
+
 def _holds_data(table: Any) -> bool:
     """Of a table that holds others, and so may only lay out the page."""
     if table.get("role") in ("presentation", "none"):
         return False
-    return any(map(_is_header, _lines(table)[:2])) or _is_grid(table, own_text=True)
+    holds_tables = any(map(_is_table, table.iterdescendants("table")))
+    return any(map(_is_header, _lines(table)[:2])) or _is_grid(table, own_text=holds_tables)
 
 
 def _spanning(cell: Any, rows: int) -> tuple[str, int, int]:

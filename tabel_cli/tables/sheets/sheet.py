@@ -21,7 +21,7 @@ class Sheet:
     rows: Iterator[Row]  # the data, without empty rows
     header_rows: list[Row] = field(default_factory=list)  # as the file has them
     above: list[Row] = field(default_factory=list)  # the title and notes above the header
-    header_is_guess: bool = False  # nothing in the file tells its first row from data
+    header_is_guess: bool = False  # nothing in the file tells the header's last row from data
     caption: str = ""
     separator: str = ","
     tab: str = ""  # its name in a workbook
