@@ -81,7 +81,7 @@ def _below_notes(top: list[Row], first: int) -> int | None:
             return at
         data = [row for _, row in top[at + 1 :]]
         if (is_apart or have_keys) and not (starts_with_header or seen.like_data or _are_rows(notes, data)):
-            is_narrower = len(below) > len(notes) > 1 and max(extents[at:]) < extents[first]
+            is_narrower = len(below) > len(notes) > 1 and max(extents[at:]) < widest == 2
             is_typed = seen.some_header and (have_keys or not own.over_values or len(notes) > 1)
             are_notes = is_narrower or (have_keys and any(map(_has_key, notes))) or _are_dated(notes, [cells, *data])
             if seen.mostly_labels or is_typed or (is_apart and are_notes):
