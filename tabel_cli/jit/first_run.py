@@ -15,7 +15,7 @@ from tabel_cli.jit.stored import KernelCache, code_size
 from tabel_cli.progress import log
 
 _PROCESSES = 4  # more would wait for the largest kernel
-_OVERHEAD = 1500  # of a kernel, in bytes of code that take as long to compile
+_OVERHEAD = 500  # of a kernel, in bytes of code that take as long to compile
 _started = False
 
 
