@@ -1,5 +1,6 @@
 """When one of the usual kernels is missing, compile all that are, in several processes."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -58,9 +59,9 @@ def _compile_missing(processes: int) -> None:
     try:
         for share in others:
             with suppress(OSError):
-                command = [sys.executable, "-P", "-c", f"import {__name__} as it; it.compile_listed({share})"]
+                command = [sys.executable, "-P", "-c", f"import {__name__} as it; it.help_with({share})"]
                 helpers.append(subprocess.Popen(command, env=environment, **quiet))
-        compile_listed(own)
+        _compile_listed(own)
         for helper in helpers:
             helper.wait()
     finally:
@@ -68,7 +69,14 @@ def _compile_missing(processes: int) -> None:
             helper.kill()
 
 
-def compile_listed(positions: list[int]) -> None:
+def help_with(positions: list[int]) -> None:
+    """A helper's whole life. It frees nothing, as that would take a second while the first process waits."""
+    gc.disable()
+    _compile_listed(positions)
+    os._exit(0)
+
+
+def _compile_listed(positions: list[int]) -> None:
     """A kernel that fails here is compiled when it is called, and fails there with its reason."""
     global _started
     _started = True

@@ -8,7 +8,7 @@ import copy
 import gc
 from typing import Any
 
-from llvmlite.binding import Linkage
+import llvmlite.binding as llvm
 from numba.core import codegen, compiler
 
 
@@ -20,9 +20,13 @@ class _KernelLibrary(codegen.JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            if function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal  # so that no kernel calls another's copy of a step
-        passes, builder = self._codegen._module_pass_manager(opt=2)
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal  # so that no kernel calls another's copy of a step
+        tuning = llvm.create_pipeline_tuning_options(2)
+        tuning.loop_unrolling = False  # it makes much code, and little speed
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
         passes.run(self._final_module, builder)
 
 
