@@ -25,7 +25,7 @@ def _workspace_2(manifest: Manifest) -> Manifest:
 
 STEPS: dict[str, list[Callable[[Manifest], Manifest]]] = {
     "workspace": [_workspace_2],
-    "index": [],
+    "index": [lambda manifest: {}],  # `Index` adds the arrays that format 1 lacks, in the user's cache
     "model": [lambda manifest: {"feature_version": 1, "embedding": FIRST_EMBEDDING}],
 }
 

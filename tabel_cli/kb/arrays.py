@@ -11,6 +11,7 @@ DTYPES = {
     "starts": np.int64,
     "edges": np.int64,
     "chars": np.uint8,
+    "records": np.uint8,  # of a type that their reader knows
     "kinds": np.uint8,
     "codes": np.uint16,
     "hashes": np.uint64,
@@ -18,6 +19,7 @@ DTYPES = {
     "values": np.float32,
     "vectors": np.int8,
 }
+_MAPPED_FROM = 1 << 18  # bytes; each map holds a file open, so smaller files are read
 
 
 class ArrayFolder:
@@ -31,7 +33,9 @@ class ArrayFolder:
     def __getitem__(self, name: str) -> Array:
         if name not in self._mapped:
             path, dtype = self.folder / name, DTYPES[name.rpartition(".")[2]]
-            self._mapped[name] = frozen(np.memmap(path, dtype, "r") if path.stat().st_size else [], dtype)
+            self._mapped[name] = frozen(
+                np.memmap(path, dtype, "r") if path.stat().st_size > _MAPPED_FROM else np.fromfile(path, dtype), dtype
+            )
         return self._mapped[name]
 
     def lists(self, name: str) -> Lists:

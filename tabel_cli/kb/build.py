@@ -24,7 +24,7 @@ from tabel_cli.kb.forms import (
     spelling_hashes,
     typo_keys,
 )
-from tabel_cli.kb.index import ENTITIES, VECTOR_INDEX, Index, type_codes
+from tabel_cli.kb.index import ENTITIES, READINGS, VECTOR_INDEX, Index, type_codes
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.postings import invert
 from tabel_cli.kb.readers import read_entities
@@ -45,6 +45,7 @@ def steps(source: KBInput) -> dict[str, Callable[[Index], Entries]]:
         "words": _store_words,
         "postings": _store_postings,
         "vectors": _store_vectors,
+        READINGS: lambda index: index.write_readings(index.arrays),
     }
 
 

@@ -11,7 +11,6 @@ from tabel_cli.tables import uris
 
 NAME, UNQUALIFIED, ALIAS, ID = range(4)
 MAX_WORDS = 48  # of a form or a mention; later words are ignored
-MAX_ALIASES = 200
 MINOR_WORDS = ("of", "the", "and", "for", "in", "on", "at", "to", "a", "de", "du", "la", "da", "do", "di", "des", "y")
 MINOR = len(MINOR_WORDS)  # they are the first words of every index
 CODED_WORDS = 8  # of a name, by which its entity is roughly scored
@@ -30,19 +29,21 @@ class Keys(NamedTuple):
         return Keys(frozen(hashes[order], np.uint64), frozen(items[order], np.int32))
 
 
-def look_up(keys: Keys, wanted: Array) -> Lists:
-    """What each hash stands for."""
+def look_up(keys: Keys, wanted: Array, most: int | None = None) -> Lists:
+    """What each hash stands for; nothing, if that is more than `most` items."""
     order = wanted.argsort()  # sorted searches stay in the cache
     bounds = np.empty((len(wanted), 2), np.int64)
     bounds[order, 0] = keys.hashes.searchsorted(wanted[order], "left")
     bounds[order, 1] = keys.hashes.searchsorted(wanted[order], "right")
+    if most is not None:
+        bounds[bounds[:, 1] - bounds[:, 0] > most] = 0
     return Lists(bounds.ravel(), keys.items).take(np.arange(0, bounds.size, 2))
 
 
 def forms_of(entities: pl.DataFrame) -> pl.DataFrame:
     """`entity`, `kind`, `text` and `words`. An entity's forms are together, with its name first."""
     rows = entities.lazy().with_row_index("entity")
-    name, aliases = pl.col("name"), pl.col("aliases").list.head(MAX_ALIASES)
+    name, aliases = pl.col("name"), pl.col("aliases")
     short = text.unqualified(name)
     ids = [rows.select("entity", "name", text=one) for one in (pl.col("id"), uris.bare(pl.col("id")))]
     ids = ids if entities["id"].str.contains("://", literal=True).any() else ids[:1]

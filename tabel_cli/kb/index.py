@@ -9,20 +9,26 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from tabel_cli.cache import cache_folder
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.arrays import ArrayFolder
+from tabel_cli.kb.attributes import KBAttributes, open_attributes, write_attributes
 from tabel_cli.kb.embedding import Embedding, embedding_in
 from tabel_cli.kb.forms import Keys, look_up
+from tabel_cli.kb.names import KBNames, open_names, write_names
 from tabel_cli.kb.postings import Postings
 from tabel_cli.kb.profiles import Profiler
 from tabel_cli.kb.vectors import VectorIndex
 from tabel_cli.kernels import Array, Lists, Texts, frozen, hashes, starts_of
+from tabel_cli.locks import locked
 from tabel_cli.migrations import FIRST_EMBEDDING, newest_format, read_manifest
+from tabel_cli.progress import log
 from tabel_cli.scratch import Extensible
 
 FORMAT = newest_format("index")
 MANIFEST = "tabel-index.json"
 ENTITIES = "entities.arrow"
+READINGS = "readings"  # the step of a build that format 2 added
 VECTOR_INDEX = "names.faiss"
 _LOW = np.uint64(0xFFFFFFFF)
 _YEARS = pl.int_range(1500, 2100, eager=True).cast(pl.String)
@@ -198,6 +204,33 @@ class Index:
         return Entities(
             self.form_starts, self.kinds, self.spellings, self.forms, self.descriptions, types, popularity, *matrices
         )
+
+    @cached_property
+    def _readings(self) -> ArrayFolder:
+        """An index of format 1 lacks these arrays, and is never changed, so they go into the user's cache."""
+        if READINGS in self.manifest["steps"]:
+            return self.arrays
+        folder = cache_folder() / "indexes" / self.digest
+        with locked(folder / "lock", f"waiting for another run to fill {folder}", wait=True):
+            if not (folder / "done").exists():
+                log.info(f"index: {self.folder.parent} is of format 1; adding what it lacks in {folder}, once")
+                self.write_readings(ArrayFolder(folder))
+                (folder / "done").touch()
+        return ArrayFolder(folder)
+
+    def write_readings(self, arrays: ArrayFolder) -> dict[str, Any]:
+        write_names(arrays, self.batches(["name", "aliases"]), len(self))
+        if self.attributes:
+            write_attributes(arrays, self._batches, len(self), len(self.attributes))
+        return {}
+
+    @cached_property
+    def names(self) -> KBNames:
+        return open_names(self._readings)
+
+    @cached_property
+    def attribute_values(self) -> KBAttributes:
+        return open_attributes(self._readings)
 
     @cached_property
     def profiler(self) -> Profiler:
