@@ -22,7 +22,7 @@ def _training(
     encoder: Annotated[str | None, Option(help="A transformers model: its name or folder." + _PAPERS)] = None,
     epochs: Annotated[int | None, Option(help="Passes over the examples." + _PAPERS)] = None,
     batch_size: Annotated[int | None, Option(help="Examples in a step." + _PAPERS)] = None,
-    rate: Annotated[float, Option(help="The learning rate.")] = 2e-5,
+    rate: Annotated[float | None, Option(help="The learning rate." + _PAPERS)] = None,
     max_tokens: Annotated[int | None, Option(help="The context length." + _PAPERS)] = None,
     max_mentions: Annotated[int | None, Option(help="Train on at most so many cells.")] = None,
     negatives: Annotated[int, Option(help="The most wrong candidates or sources for each cell.")] = 50,
@@ -64,12 +64,19 @@ def train(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Train a model on the workspace's labels and decisions."""
+    from tabel_cli.models.saved import describe
     from tabel_cli.runner import training
     from tabel_cli.runner.runs import Request
 
     request = Request(kb=shared.kb_input(kb), decisions=decisions or ())
     training.train(workspace, model, out, options, fold, request, execution)
-    print(f"{out}: use it with --model {out}")
+    check = describe(out).get("check")
+    if check:
+        print("Right, of {cells:,} held-out cells: {right_before:,} before, {right_after:,} after".format_map(check))
+    if check and not check["is_adapted"]:
+        print(f"{out}: nothing was learnt that clearly helps, so it holds the shipped model, unchanged")
+    else:
+        print(f"{out}: use it with --model {out}")
 
 
 @shared.command(app, "encode", execution=shared.execution_options)

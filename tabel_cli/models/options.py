@@ -22,7 +22,7 @@ class Training:
     encoder: str | None = None
     epochs: int | None = None
     batch_size: int | None = None
-    rate: float = 2e-5
+    rate: float | None = None
     max_tokens: int | None = None
     max_mentions: int | None = None
     negatives: int = 50
@@ -59,6 +59,11 @@ class Training:
     def or_else(self, **usual: Any) -> Any:
         """These settings, with each None replaced."""
         return replace(self, **{name: value for name, value in usual.items() if getattr(self, name) is None})
+
+    def check_only(self, *used: str) -> None:
+        for one in fields(self):
+            if one.name not in used and getattr(self, one.name) != one.default:
+                raise TabelError(f"--{one.name.replace('_', '-')} does not apply to this model")
 
     def check_without(self, choices: tuple[str, ...]) -> None:
         for name in set(self.without) - set(choices):

@@ -30,6 +30,7 @@ def fit_papers(kind: str, corpus: Corpus, data: str, options: Training, fold: st
     if fold:
         corpus.check_fold(fold)
     if kind == "builtin":
+        options.check_only("without")
         options.check_without(model_module("papers.builtin.training").ABLATIONS)
         corpus.fit_builtin(corpus.training_folds(fold) if fold else corpus.folds, options.without).save(out)
         return
@@ -64,8 +65,13 @@ def fit_tables(
             yield labelled
 
     if kind == "builtin":
-        options.check_without(())
-        model_module("models.builtin.training").fit(list(examples()), load_model(shipped(papers=False))).save(out)
+        options.check_only("epochs", "rate", "seed")
+        model, check = model_module("models.builtin.adapting").adapt(
+            list(examples()), load_model(shipped(False)), options
+        )
+        model.save(out, check=check._asdict())
+        if not check.is_adapted:
+            cells = [one[:0] for one in cells]
     elif kind == "llm":
         model_module("models.rocel.llm").fit(examples(), options, out)
     else:

@@ -1,4 +1,4 @@
-"""The KB's attributes as evidence from the row, after Fellegi and Sunter (1969).
+"""The KB's attributes as evidence from the row, after Fellegi and Sunter (1969), learnt from the run without labels.
 
 Agreement between a cell and a value has a level. Its evidence is log(m / u): m is how often the likely links reach
 that level, and u how often a random entity does. A table column corresponds to the attribute with most such evidence.
@@ -7,205 +7,312 @@ that level, and u how often a random entity does. A table column corresponds to 
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from tabel_cli import text
+from tabel_cli.kb.attributes import KBAttributes, Values, read_values
 from tabel_cli.kb.index import Index
-from tabel_cli.kernels import Array, Lists, flattened, frozen, hashes, kernel, starts_of
+from tabel_cli.kernels import Array, Lists
+from tabel_cli.models.builtin.agreement import DIFFERENT, LEVELS, NEAR, SAME, SLIGHT, levels_of
 from tabel_cli.models.builtin.definitions import Family, defined
 from tabel_cli.models.protocols import Scored
-from tabel_cli.retrieval.queries import word_ids
+from tabel_cli.retrieval.queries import queries_of
 from tabel_cli.tables.shard import Shard, cells
 from tabel_cli.tables.sheets.sheet import plain_header
-from tabel_cli.text import values
+from tabel_cli.text.names import mixed
 
-FEATURES = defined(
-    "row",
-    attributes_compared=("Attributes compared", "The root of the count of cells that are compared with an attribute."),
-    attribute_support=("Attributes agree", "The root of the sum of the evidence for the candidate."),
-    attribute_conflict=("Attributes disagree", "The root of the sum of the evidence against it."),
-    worst_attribute=("Worst attribute", "The root of the strongest evidence against it."),
-    attribute_behind=(
-        "Attributes, against the best",
-        "The root of a plausible rival's lead in net evidence, up to 16.",
-    ),
-)
-_MAX_COLUMNS = 64
-_SAMPLE = 2000  # entities, from which chance agreement is counted
-_SURVEYED = 3000  # pairs, on which columns are matched
-_LEVELS = np.array([0.1, 0.35, 0.65, 0.95])  # the likeness at which levels 1 to 4 start
-_EXACT = len(_LEVELS)
+_SURVEYED = 100_000  # comparisons, about, on which a column's fields are matched
 _M_PRIOR = 3 * np.array([0.05, 0.05, 0.07, 0.13, 0.7])
 _U_PRIOR = 40 * np.array([0.8, 0.1, 0.05, 0.03, 0.02])
 _CORRESPONDS = 0.15  # the mean evidence from which a column and an attribute correspond
+_CHANCES = 400  # comparisons with random entities
+_STRONGEST = 8  # log-odds
+_AT_ONCE = 200_000  # pairs
+
+FEATURES = defined(
+    "row",
+    attributes_matched=("Columns that hold attributes", "The root of the count of columns that correspond to one."),
+    attributes_compared=(
+        "Attributes compared",
+        "The root of the count of those that the row and the entity both fill.",
+    ),
+    attributes_same=("Attributes that are the same", "The share of those with the same value."),
+    attributes_different=("Attributes that differ", "The share of those with nothing in common."),
+    attribute_support=("Attributes agree", "The root of the sum of the evidence in favour."),
+    attribute_conflict=("Attributes disagree", "The root of the sum of the evidence against."),
+    best_attribute=("Most telling agreement", "The root of the strongest evidence in favour."),
+    worst_attribute=("Worst disagreement", "The root of the strongest evidence against."),
+    attribute_net=("Attributes on balance", "The sum of the evidence; -12 to 12."),
+    row_identifies=("The row alone identifies it", "That sum, less log(the KB's entities + 20); 0 to 25."),
+    attribute_behind=("A likely rival fits the row better", "The root of how far that sum is below a likely rival's."),
+    attribute_behind_all=("Any rival fits the row better", "The same, of all the candidates."),
+)
 
 
-class _Values(NamedTuple):
-    """Distinct texts, read in each of the ways that they may be compared."""
-
-    filled: Array
-    letters: Array
-    amounts: Array  # NaN for what is no number
-    is_whole: Array
-    dates: Array  # (texts, 3), NaN for a part that is not given
-    words: Lists
-    rarity: Array
-
-
-def _read(texts: pl.Series, index: Index) -> _Values:
-    cell = pl.col("text")
-    read = texts.to_frame("text").select(
-        filled=~values.tidy(cell).is_in(values.BLANKS),
-        amount=values.number(cell),
-        is_whole=cell.str.contains(r"^\s*\d+\s*$"),
-        date=values.date_parts(cell),
-    )
-    words = text.split(texts).list.head(64)
-    distinct = words.list.unique(maintain_order=True)
-    flat = flattened(distinct)
-    vocabulary = flat.unique().sort()
-    rarity = np.append(index.arrays["rarity.values"], 1)[
-        np.minimum(word_ids(vocabulary, index), index.manifest["words"])
-    ]
-    return _Values(
-        read["filled"].to_numpy() & (words.list.len() > 0).to_numpy(),
-        hashes(words.list.join("")),
-        read["amount"].to_numpy(),
-        read["is_whole"].to_numpy(),
-        read["date"].struct.unnest().cast(pl.Float64).to_numpy(),
-        Lists(starts_of(distinct.list.len()), frozen((flat.rank("dense") - 1).to_numpy(), np.int32)),
-        frozen(rarity, np.float32),
+def row_values(shard: Shard) -> Values:
+    """The values of each mention's row, but for those of its own cell."""
+    rows = shard.mentions.select("table", "row").unique(maintain_order=True).with_row_index("owner")
+    grid = rows.join(shard.derive(cells), on=["table", "row"], maintain_order="left_right")
+    values = read_values(grid.select("owner", "text", column="col"), len(rows))
+    own = shard.mentions.join(rows, on=["table", "row"], how="left", maintain_order="left")
+    held = values.held.take(own["owner"].to_numpy().astype(np.int64))
+    return values._replace(
+        held=held.where(values.records["field"][held.items] >> 1 != own["col"].to_numpy()[held.owners])
     )
 
 
-@kernel
-def _word_likeness(words: Lists, rarity: Array, left: Array, right: Array, out: Array) -> None:
-    """Shared rarity, mostly against the shorter text, since one side often leaves words out."""
-    seen = np.zeros(len(rarity), np.int64)
-    for pair in range(len(out)):
-        one = other = shared = 1e-9
-        for word in words.items[words.starts[left[pair]] : words.starts[left[pair] + 1]]:
-            seen[word] = pair + 1
-            one += rarity[word]
-        for word in words.items[words.starts[right[pair]] : words.starts[right[pair] + 1]]:
-            other += rarity[word]
-            shared += rarity[word] * (seen[word] == pair + 1)
-        out[pair] = shared / (min(one, other) ** 0.75 * max(one, other) ** 0.25)
+class Comparisons(NamedTuple):
+    """Of a value in a pair's row with one of its entity's."""
+
+    pairs: Array
+    cells: Array
+    values: Array
+    fields: Array  # the cell's field in the upper half, and the value's in the lower
+
+    def where(self, keep: Array) -> "Comparisons":
+        return Comparisons(*(one[keep] for one in self))
 
 
-def _levels(read: _Values, left: Array, right: Array) -> Array:
-    """The level of agreement of each pair of texts, or -1 where either is blank."""
-    likeness = np.zeros(len(left))
-    _word_likeness(read.words, read.rarity, frozen(left, np.int64), frozen(right, np.int64), likeness)
-    likeness[read.letters[left] == read.letters[right]] = 1
-    a, b = read.amounts[left], read.amounts[right]
-    gap = np.abs(a - b) / np.maximum(np.maximum(np.abs(a), np.abs(b)), 1e-12)
-    nearness = np.select([gap == 0, gap < 0.06, gap < 0.2, gap < 0.45], [1, 0.7, 0.4, 0.2], 0)
-    is_code = read.is_whole[left] & read.is_whole[right] & (np.maximum(a, b) >= 10_000)  # a zip is equal or it is not
-    likeness = np.where(np.isnan(gap), likeness, np.where(is_code, gap == 0, nearness))
-    a, b = read.dates[left], read.dates[right]
-    years = np.abs(a[:, 0] - b[:, 0])
-    both_days = ~np.isnan(a[:, 2] + b[:, 2])
-    month = np.where(np.isnan(a[:, 2]), a[:, 1], b[:, 1])[:, None]
-    same_month = np.isnan(a[:, 1] + b[:, 1]) | ((a[:, 1:] == month).any(axis=1) & (b[:, 1:] == month).any(axis=1))
-    same_day = np.where(both_days, (a[:, 1:] == b[:, 1:]).all(axis=1), same_month)
-    likeness = np.where(
-        np.isnan(years), likeness, np.select([(years == 0) & same_day, years == 0, years == 1], [1, 0.4, 0.2], 0)
-    )
-    return np.where(read.filled[left] & read.filled[right], np.searchsorted(_LEVELS, likeness, "right"), -1)
+def comparisons(
+    row: Values, kb: KBAttributes, mentions: Array, entities: Array, only: Array | None = None
+) -> Comparisons:
+    """Every value of each mention's row with every value of its entity; or just where `only` pairs their fields."""
+    ours, theirs = row.held.take(mentions), kb.values.held.take(entities)
+    our_fields, their_fields = row.records["field"][ours.items], kb.values.records["field"][theirs.items]
+    if only is None:
+        places = theirs.places(ours.owners)
+    else:
+        wanted = np.full(max(our_fields.max(initial=0), (only >> 32).max()) + 1, len(kb.filled))
+        wanted[only >> 32] = only & 0xFFFFFFFF
+        filed, asked = (theirs.owners << 32) + their_fields, (ours.owners << 32) + wanted[our_fields]
+        order = np.argsort(filed, kind="stable")
+        bounds = np.stack([np.searchsorted(filed[order], asked, side) for side in ("left", "right")], axis=1)
+        places = Lists(bounds.ravel(), order).take(2 * np.arange(len(asked)))
+    cell = places.owners
+    fields = (our_fields[cell].astype(np.int64) << 32) + their_fields[places.items]
+    return Comparisons(ours.owners[cell], ours.items[cell], theirs.items[places.items], fields)
 
 
-class _Match(NamedTuple):
-    worth: float
-    attribute: int
-    m: Array
-    u: Array
+def _distinct_counts(keys: Array, texts: Array) -> Array:
+    """For each item, the distinct texts among the items with its key."""
+    _, groups = np.unique(keys, return_inverse=True)
+    _, first = np.unique(mixed(keys) + texts, return_index=True)
+    return np.bincount(groups[first])[groups]
 
 
-def _match(
-    read: _Values, row: Array, theirs: Array, sample: Array, likely: Scored, attribute: int, named: bool
-) -> _Match:
-    """`row` and `theirs` have a text for each pair of `likely`, whose scores sum to 1 or less for each mention."""
-    levels = _levels(read, row, theirs)
-    lists = likely.candidates
+class Translations(NamedTuple):
+    """Values that stand for each other however they are spelt, such as `Alabama` and `AL`."""
+
+    cells: Array  # sorted keys
+    values: Array
+
+    @staticmethod
+    def learnt(found: Comparisons, row: Values, kb: KBAttributes, texts: Array) -> "Translations":
+        """From comparisons of likely links: two values that mostly meet each other, under several names."""
+        salt = mixed(found.fields)
+        ours, theirs = row.records["key"][found.cells] + salt, kb.values.records["key"][found.values] + salt
+        together, *apart = (_distinct_counts(keys, texts) for keys in (mixed(ours) + theirs, ours, theirs))
+        is_steady = (together >= 2) & (together > 0.65 * np.maximum(*apart))
+        distinct, first = np.unique(ours[is_steady], return_index=True)
+        return Translations(distinct, (theirs - salt)[is_steady][first])
+
+    def levels(self, found: Comparisons, row: Values, kb: KBAttributes) -> Array:
+        levels = levels_of(row, found.cells, kb, found.values)
+        if not len(self.cells):
+            return levels
+        ours = row.records["key"][found.cells] + mixed(found.fields)
+        places = np.searchsorted(self.cells, ours).clip(0, len(self.cells) - 1)
+        is_known, is_same = self.cells[places] == ours, self.values[places] == kb.values.records["key"][found.values]
+        is_other = is_known & (levels < NEAR) & (row.records["dimension"][found.cells] == 0)
+        return np.where(is_known & is_same, SAME, np.where(is_other, np.minimum(levels, SLIGHT), levels))
+
+
+def _best_of(groups: Array, levels: Array) -> Array:
+    """The place of each group's highest level."""
+    order = np.argsort(groups * LEVELS + levels, kind="stable")
+    return order[np.diff(groups[order], append=-1) != 0]
+
+
+class Column(NamedTuple):
+    """What the run shows of the rows of one column of mentions. The arrays have a row for each pair of fields."""
+
+    mentions: Array
+    fields: Array
+    translations: Translations
+    counts: Array  # (fields, levels), of the likely links
+    chances: Array
+    own_levels: Array  # (fields, mentions): each mention's part in the counts, which is no evidence for itself
+    own_counts: Array
+
+    @property
+    def attributes(self) -> list[tuple[int, int]]:
+        """Each column of the table that holds one, with that attribute."""
+        return [(pair >> 33, (pair & 0xFFFFFFFF) >> 1) for pair in self.fields.tolist()]
+
+
+def _learn(row: Values, kb: KBAttributes, mentions: Array, scored: Scored, texts: Array, named: Array) -> Column | None:
+    """`named` has the pairs of fields whose headers are the same."""
+    likely = scored.take(mentions)
     # The name alone may leave several candidates open, so a mention counts at the level of the one that agrees best.
-    plausible = likely.scores > 0.2 * lists.reduce(np.maximum, likely.scores)[lists.owners]
-    reached = lists.reduce(np.maximum, np.where(plausible, levels, -1), -1)
-    mass = lists.reduce(np.add, likely.scores)
-    counts = np.bincount(reached[reached >= 0], mass[reached >= 0], len(_M_PRIOR))
-    chance = _levels(read, np.resize(row, len(sample)), sample)
-    u = np.bincount(chance[chance >= 0], minlength=len(_U_PRIOR)) + _U_PRIOR
-    m, u = (counts + _M_PRIOR) / (counts + _M_PRIOR).sum(), u / u.sum()
+    mass, top = (likely.candidates.reduce(operation, likely.scores) for operation in (np.add, np.maximum))
+    likely = likely.where(likely.scores > 0.2 * top[likely.candidates.owners])
+    lists = likely.candidates
+    work = (
+        row.held.lengths[mentions][lists.owners]
+        @ np.diff(kb.values.held.starts[[lists.items, lists.items + 1]], axis=0)[0]
+    )
+    surveyed = np.flatnonzero(lists.owners % (work // _SURVEYED + 1) == 0)
+
+    def compared(pairs: Array, only: Array | None = None) -> tuple[Comparisons, Translations]:
+        found = comparisons(row, kb, mentions[lists.owners[pairs]], lists.items[pairs], only)
+        found = found._replace(pairs=pairs[found.pairs])
+        sure = found.where(likely.scores[found.pairs] > 0.5)
+        return found, Translations.learnt(sure, row, kb, texts[mentions[lists.owners[sure.pairs]]])
+
+    found, translations = compared(surveyed)
+    levels, owners = translations.levels(found, row, kb), lists.owners[found.pairs]
+    fields, which = np.unique(found.fields, return_inverse=True)
+    best = _best_of(which * len(mentions) + owners, levels)
+    which, owners, levels = which[best], owners[best], levels[best]
+    counts = np.bincount(which * LEVELS + levels, mass[owners], len(fields) * LEVELS).reshape(-1, LEVELS)
+    is_named = np.isin(fields, named)
+    tried = np.flatnonzero(is_named | (counts[:, SLIGHT + 1 :].sum(axis=1) > 0.1 * counts.sum(axis=1)))
+    if not len(tried):
+        return None
+
+    by_field = Lists.grouped(np.sort(which), found.cells[best], len(fields)).take(tried)
+    samples, turns = kb.samples.take(fields[tried] & 0xFFFFFFFF), np.arange(_CHANCES)
+    ours, theirs = (
+        one.items[one.starts[:-1, None] + turns * stride % one.lengths[:, None]].ravel()
+        for one, stride in ((by_field, 1), (samples, 7919))
+    )
+    groups = np.repeat(np.arange(len(tried)), _CHANCES)
+    random = translations.levels(Comparisons(groups, ours, theirs, fields[tried][groups]), row, kb)
+    chances = np.bincount(groups * LEVELS + random, minlength=len(tried) * LEVELS).reshape(-1, LEVELS)
+    chances = chances * np.minimum(samples.lengths / _CHANCES, 1)[:, None] + _U_PRIOR
+    chances /= chances.sum(axis=1, keepdims=True)
+
     # The best of several agrees by chance more often than one does.
-    tries = np.average(np.maximum(lists.reduce(np.add, plausible.astype(int)), 1), weights=mass + 1e-9)
-    by_chance = np.diff(np.cumsum(u) ** tries, prepend=0)
-    agrees_more = counts @ np.arange(len(u)) > counts.sum() * (by_chance @ np.arange(len(u)))
-    worth = float(counts @ np.log(m / by_chance) / (counts.sum() + 0.5)) * agrees_more
-    return _Match(max(worth, 0) + 10 * _CORRESPONDS * named, attribute, m, u)
+    tries = np.average(np.maximum(lists.lengths, 1), weights=mass + 1e-9)
+    by_chance, own = np.diff(np.cumsum(chances, axis=1) ** tries, prepend=0), counts[tried]
+    m, total = (own + _M_PRIOR) / (own + _M_PRIOR).sum(axis=1, keepdims=True), own.sum(axis=1)
+    agrees_more = own @ np.arange(LEVELS) > total * (by_chance @ np.arange(LEVELS))
+    worth = (own * np.log(m / by_chance)).sum(axis=1).clip(0) * agrees_more / (total + 0.5)
+    worth = worth * (total / (total.max() + 1e-9)) ** 0.25 + 10 * _CORRESPONDS * is_named[tried]
+    chosen: dict[int, int] = {}
+    for at in np.argsort(-worth, kind="stable")[: (worth > _CORRESPONDS).sum()]:
+        ours, theirs = divmod(int(fields[tried[at]]), 1 << 32)
+        if ours not in chosen and all(fields[tried[other]] & 0xFFFFFFFF != theirs for other in chosen.values()):
+            chosen[ours] = at
+    if not chosen:
+        return None
+    kept = np.sort(list(chosen.values()))
+    own_levels, own_counts = (
+        np.zeros((len(fields), len(mentions)), np.int8),
+        np.zeros((len(fields), len(mentions)), np.float32),
+    )
+    own_levels[which, owners], own_counts[which, owners] = levels, mass[owners]
+    if len(surveyed) < len(lists.items):
+        translations = compared(np.flatnonzero(likely.scores > 0.5), fields[tried[kept]])[1]
+    places = tried[kept]
+    return Column(
+        mentions, fields[places], translations, counts[places], chances[kept], own_levels[places], own_counts[places]
+    )
+
+
+class Evidence(NamedTuple):
+    """By pair of a mention and a candidate. Weights are in log-odds."""
+
+    fields: Array  # that correspond in its column
+    compared: Array
+    same: Array
+    different: Array
+    support: Array
+    conflict: Array
+    best: Array
+    worst: Array
+
+    @property
+    def net(self) -> Array:
+        return self.support - self.conflict
+
+
+class RowModel:
+    """Which columns hold which attributes, and what agreeing and differing in each count for."""
+
+    def __init__(self, shard: Shard, index: Index, scored: Scored) -> None:
+        self.columns: list[Column] = []
+        if not index.attributes:
+            return
+        self.row, self._kb = shard.derive(row_values), index.attribute_values
+        attributes = {plain_header(name): at for at, name in enumerate(index.attributes)}
+        queries = shard.derive(queries_of, index)
+        members, texts = Lists.members(queries.column), queries.spellings[:, 1]
+        tables, headers = shard.mentions["table"].to_numpy(), shard.tables["headers"].to_list()
+        for mentions in np.split(members.items.astype(np.int64), members.starts[1:-1]):
+            own = enumerate(map(plain_header, headers[tables[mentions[0]]]))
+            named = [
+                ((2 * col + part) << 32) + 2 * attributes[name] + part
+                for col, name in own
+                if name in attributes
+                for part in (0, 1)
+            ]
+            if column := _learn(self.row, self._kb, mentions, scored, texts, np.array(named, np.int64)):
+                self.columns.append(column)
+
+    def weigh(self, candidates: Lists) -> Evidence:
+        evidence = np.zeros((len(Evidence._fields), len(candidates.items)), np.float32)
+        for column in self.columns:
+            taken = candidates.places(column.mentions)
+            owners = taken.owners
+            for first in range(0, len(owners), _AT_ONCE):
+                pairs = taken.items[first : first + _AT_ONCE]
+                evidence[:, pairs] = self._weigh(column, owners[first : first + _AT_ONCE], candidates.items[pairs])
+        return Evidence(*evidence)
+
+    def _weigh(self, column: Column, owners: Array, entities: Array) -> Array:
+        row, kb = self.row, self._kb
+        found = comparisons(row, kb, column.mentions[owners], entities, column.fields)
+        levels, which = column.translations.levels(found, row, kb), np.searchsorted(column.fields, found.fields)
+        best = _best_of(found.pairs * len(column.fields) + which, levels)
+        found, levels, which = found.where(best), levels[best], which[best]
+        own = column.own_counts[which, owners[found.pairs]]
+        reached = column.counts[which, levels] - own * (column.own_levels[which, owners[found.pairs]] == levels)
+        m = (reached.clip(0) + _M_PRIOR[levels]) / ((column.counts.sum(axis=1)[which] - own).clip(0) + _M_PRIOR.sum())
+        # To share a rare value says more than to share a common one.
+        value = kb.values.records[found.values]
+        specific = (value["holders"] - 0.7) / (kb.filled[value["field"]] + _U_PRIOR.sum())
+        is_specific = (levels == SAME) & ((row.records["low"][found.cells] > 0) == (value["low"] > 0))
+        weights = np.zeros((len(column.fields), len(owners)), np.float32)
+        odds = np.log(m / np.where(is_specific, specific, column.chances[which, levels]))
+        weights[which, found.pairs] = np.where(levels >= NEAR, odds.clip(0), odds).clip(-_STRONGEST, _STRONGEST)
+        counted = (np.bincount(found.pairs, kept, len(owners)) for kept in (None, levels == SAME, levels == DIFFERENT))
+        ups, downs = weights.clip(0), -weights.clip(None, 0)
+        size = np.full(len(owners), len(column.fields))
+        return np.stack([size, *counted, ups.sum(axis=0), downs.sum(axis=0), ups.max(axis=0), downs.max(axis=0)])
 
 
 def attribute_features(shard: Shard, index: Index, scored: Scored) -> Array:
-    names = index.attributes[:_MAX_COLUMNS]
-    if not names:
+    if not index.attributes:
         return np.zeros((len(scored.scores), len(FEATURES)), np.float32)
-    lists = scored.candidates
-    sampled = np.arange(0, len(index), max(len(index) // _SAMPLE, 1))
-    entities, places = np.unique(np.concatenate([lists.items, sampled]), return_inverse=True)
-    held = index.take(entities, ["attributes"])["attributes"]
-    grid = shard.derive(cells).filter(pl.col("col") < _MAX_COLUMNS)
-    texts = pl.concat(
-        [grid["text"].fill_null(""), pl.Series([""])]
-        + [held.list.get(at, null_on_oob=True).fill_null("") for at in range(len(names))]
-    )
-    numbers = (texts.rank("dense") - 1).to_numpy().astype(np.int64)
-    read = _read(texts.unique().sort(), index)
-    blank = numbers[len(grid)]
-    by_entity = numbers[len(grid) + 1 :].reshape(len(names), len(entities))
-    theirs, sample = by_entity[:, places[: len(lists.items)]], by_entity[:, places[len(lists.items) :]]
-    grids = grid.with_columns(number=numbers[: len(grid)]).partition_by("table", as_dict=True)
-
-    evidence = np.zeros((len(lists.items), 4))  # compared, support, conflict, worst
-    for (table, own), mentions in shard.mentions.with_row_index().group_by("table", "col"):
-        taken = lists.places(mentions["index"].to_numpy())
-        survey = taken.take(np.arange(0, len(mentions), len(taken.items) // _SURVEYED + 1))
-        likely = Scored(survey, scored.scores[survey.items])
-        headers = shard.tables["headers"][table]
-        matches: dict[int, tuple[_Match, Array]] = {}
-        for (col,), column in grids.get((table,), grid.clear()).group_by("col", maintain_order=True):
-            if col == own or not len(survey.items):
-                continue
-            texts_by_row = mentions.join(column, on="row", how="left", maintain_order="left")["number"].fill_null(blank)
-            row = texts_by_row.to_numpy()[taken.owners]
-            surveyed = row[np.searchsorted(taken.items, survey.items)]
-            header = plain_header(headers[col]) if col < len(headers) else None
-            best = max(
-                (
-                    _match(
-                        read, surveyed, theirs[at, survey.items], sample[at], likely, at, header == plain_header(name)
-                    )
-                    for at, name in enumerate(names)
-                ),
-                key=lambda match: match.worth,
-            )
-            rival = matches.get(best.attribute)
-            if best.worth > max(_CORRESPONDS, rival[0].worth if rival else 0):
-                matches[best.attribute] = best, row
-        for match, row in matches.values():
-            levels = _levels(read, row, theirs[match.attribute, taken.items])
-            chance = match.u[levels]
-            # To share a rare value says more than to share a common one.
-            holders = np.bincount(sample[match.attribute], minlength=len(read.filled))[row]
-            specific = np.maximum(holders - 0.7, 0.3) / (read.filled[sample[match.attribute]].sum() + _U_PRIOR.sum())
-            chance = np.where((levels == _EXACT) & (row == theirs[match.attribute, taken.items]), specific, chance)
-            weight = np.where(levels >= 0, np.log(match.m[levels] / chance).clip(-6, 6), 0)
-            evidence[taken.items, :3] += np.stack([levels >= 0, weight.clip(0), -weight.clip(None, 0)], axis=1)
-            evidence[taken.items, 3] = np.maximum(evidence[taken.items, 3], -weight)
-    net = evidence[:, 1] - evidence[:, 2]
+    evidence = RowModel(shard, index, scored).weigh(scored.candidates)
+    lists, net = scored.candidates, evidence.net
     plausible = scored.scores > 0.05 * lists.reduce(np.maximum, scored.scores)[lists.owners]
     behind = lists.reduce(np.maximum, np.where(plausible, net, -99))[lists.owners] - net
-    features = np.sqrt(np.column_stack([evidence, behind.clip(0, 16)]), dtype=np.float32)
-    assert features.shape[1] == len(FEATURES)
-    return features
+    compared = np.maximum(evidence.compared, 1)
+    found = {
+        "attributes_compared": np.sqrt(evidence.compared),
+        "attribute_support": np.sqrt(evidence.support),
+        "attribute_conflict": np.sqrt(evidence.conflict),
+        "worst_attribute": np.sqrt(evidence.worst),
+        "attribute_behind": np.sqrt(behind.clip(0, 16)),
+        "attributes_matched": np.sqrt(evidence.fields),
+        "attributes_same": evidence.same / compared,
+        "attributes_different": evidence.different / compared,
+        "best_attribute": np.sqrt(evidence.best),
+        "attribute_net": net.clip(-12, 12),
+        "row_identifies": (net - np.log(len(index) + 20)).clip(0, 25),
+        "attribute_behind_all": np.sqrt((lists.reduce(np.maximum, net)[lists.owners] - net).clip(0, 25)),
+    }
+    return np.array([found[feature.name] for feature in FEATURES], np.float32).T
 
 
 FAMILY = Family(FEATURES, attribute_features)

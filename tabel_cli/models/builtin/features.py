@@ -8,7 +8,7 @@ import numpy as np
 
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists
-from tabel_cli.models.builtin import attributes, cell_features, choice_features, profile_features, set_features
+from tabel_cli.models.builtin import attributes, cell_features, choice_features, habits, profile_features, set_features
 from tabel_cli.models.protocols import Scored
 from tabel_cli.tables.shard import Shard
 
@@ -16,7 +16,13 @@ from tabel_cli.tables.shard import Shard
 # mentions from `first` to `last`. It is called from several threads at once.
 CELL_FAMILIES = [cell_features.FAMILY]
 # For the likely candidates, given the last round's scores, best first: `compute(shard, index, scored)`.
-TABLE_FAMILIES = [set_features.FAMILY, choice_features.FAMILY, attributes.FAMILY, profile_features.FAMILY]
+TABLE_FAMILIES = [
+    set_features.FAMILY,
+    choice_features.FAMILY,
+    attributes.FAMILY,
+    profile_features.FAMILY,
+    habits.FAMILY,
+]
 
 FEATURES = {feature.name: feature for family in CELL_FAMILIES + TABLE_FAMILIES for feature in family.features}
 CELL_FEATURES = [feature.name for family in CELL_FAMILIES for feature in family.features]

@@ -28,6 +28,10 @@ class Examples(NamedTuple):
         features = np.concatenate([part.features for part in parts])
         return Examples(features, right, np.concatenate([part.weights for part in parts]))
 
+    def take(self, mentions: Array) -> "Examples":
+        pairs = self.right.places(mentions).items
+        return Examples(self.features[pairs], self.right.take(mentions), self.weights[mentions])
+
 
 def probabilities(logits: Array, lists: Lists) -> Array:
     """NIL takes part in each softmax, with a logit of 0."""
@@ -118,10 +122,11 @@ class Network:
             slopes += self._backward(self._forward(inputs * ((at + 0.5) / steps)), ones, to_inputs=True)["inputs"]
         return inputs * slopes / steps
 
-    def fitted(self, examples: Examples, epochs: int, noise: float, rate: float = 0.003, seed: int = 0) -> "Network":
+    def fitted(self, examples: Examples, epochs: int, noise: Array, rate: float = 0.003, seed: int = 0) -> "Network":
         """A copy trained by AdamW on the cross-entropy of the right candidates, or of NIL where none is right.
 
         All of a mention's candidates get the same noise, which blurs what table it is from and keeps their differences.
+        `noise` has a level for each feature.
         """
         random = np.random.default_rng(seed)
         network = Network(self.features, {name: tensor.copy() for name, tensor in self.tensors.items()})
@@ -131,7 +136,7 @@ class Network:
         moments = {name: np.zeros((2, *tensor.shape), np.float32) for name, tensor in self.tensors.items()}
         masks = (random.random((1 << 14, len(self.features))) >= noise / 6).astype(np.float32)
         shifts = random.normal(0, noise, masks.shape).astype(np.float32)
-        step = 0
+        step, decay = 0, 0.7 * float(noise.mean())
         with track("fit", epochs, "epochs") as advance:
             for _ in range(epochs):
                 for batch in np.array_split(random.permutation(mentions), batches) if batches else []:
@@ -152,7 +157,7 @@ class Network:
                         mean, square = moments[name]
                         mean += 0.1 * (gradient - mean)
                         square += 0.01 * (gradient**2 + 1e-16 - square)
-                        network.tensors[name] *= 1 - 0.7 * noise * now * name.startswith("weight")
+                        network.tensors[name] *= 1 - decay * now * name.startswith("weight")
                         network.tensors[name] -= now * mean / np.sqrt(square / (1 - 0.99**step))
                 advance(1)
         return network

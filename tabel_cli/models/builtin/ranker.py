@@ -16,10 +16,12 @@ from safetensors.numpy import load_file, save
 from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, spread
-from tabel_cli.models.builtin.features import FEATURES, TABLE_FEATURES, of_cells, of_tables
+from tabel_cli.models.builtin.ceilings import CEILING, is_in_doubt
+from tabel_cli.models.builtin.features import CELL_FEATURES, FEATURES, TABLE_FEATURES, of_cells, of_tables
 from tabel_cli.models.builtin.network import Network, probabilities
 from tabel_cli.models.builtin.second_search import widened
 from tabel_cli.models.builtin.versions import check_embedding, provenance, renames
+from tabel_cli.models.builtin.wider_search import by_letters, by_row
 from tabel_cli.models.protocols import Scored
 from tabel_cli.models.saved import save_model
 from tabel_cli.retrieval.queries import queries_of
@@ -28,7 +30,7 @@ from tabel_cli.tables.shard import Shard
 KIND = "builtin"
 ROUNDS = ("first", "second")
 _WEIGHTS = "networks.safetensors"
-_KEPT, _UNLIKELY = 12, 3e-4  # a round takes this many candidates, and none less likely than this
+_KEPT, _UNLIKELY = 12, 1e-3  # a round takes this many candidates, and none less likely than this
 Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the features of a span of mentions
 _CHUNK = 128  # mentions whose features are in memory at once, on each thread
 
@@ -54,10 +56,16 @@ class Round:
     def __init__(self, name: str, shard: Shard, index: Index, earlier: Scored) -> None:
         self.shard, self.index = shard, index
         scored = shortlist(earlier)
-        if name == ROUNDS[-1]:
+        if name == ROUNDS[0]:
+            scored = by_row(shard, index, by_letters(shard, index, scored))
+        else:
             scored = widened(shard.derive(queries_of, index), index, scored)
         self.candidates = scored.candidates
         self._table_features = of_tables(shard, index, scored)
+
+    def named(self, feature: str) -> Array:
+        """One of the features that are not the cell's."""
+        return self._table_features[:, TABLE_FEATURES.index(feature) - len(CELL_FEATURES)]
 
     def features(self, first: int, last: int) -> Array:
         starts = self.candidates.starts
@@ -100,19 +108,20 @@ class Ranker:
         check_embedding(self.embedding, index)
         return score(self.networks["cell"], *cell_inputs(shard, index, shard.output("retrieve")))
 
-    def _rounds(self, shard: Shard, index: Index) -> tuple[Round, Scored]:
+    def rounds(self, shard: Shard, index: Index, scored: Scored) -> tuple[Round, Scored]:
+        """From the scores for each cell alone: the last round's inputs, and its scores."""
         check_embedding(self.embedding, index)
-        scored = shard.output("disambiguate")
         for name in ROUNDS:
             inputs = Round(name, shard, index, scored)
             scored = score(self.networks[name], inputs.candidates, inputs.features)
         return inputs, scored
 
     def link(self, shard: Shard, index: Index) -> Scored:
-        return self._rounds(shard, index)[1]
+        inputs, (candidates, scores) = self.rounds(shard, index, shard.output("disambiguate"))
+        return Scored(candidates, np.where(is_in_doubt(inputs.named), scores.clip(None, CEILING), scores))
 
     def explain(self, shard: Shard, index: Index, mentions: Array) -> pl.DataFrame:
-        inputs, _ = self._rounds(shard, index)
+        inputs, _ = self.rounds(shard, index, shard.output("disambiguate"))
         network, lists = self.networks[ROUNDS[-1]], inputs.candidates
         pairs = lists.places(mentions)
         features = inputs.features(0, len(lists.lengths))[pairs.items][:, columns_for(network)]
@@ -121,12 +130,12 @@ class Ranker:
             by_group(network.contributions(features), [FEATURES[name].group for name in network.features])
         )
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, **notes: Any) -> None:
         tensors = {
             f"{name}.{key}": tensor for name, one in self.networks.items() for key, tensor in one.tensors.items()
         }
         features = {name: network.features for name, network in self.networks.items()}
-        description = {"threshold": self.threshold, "features": features} | provenance(self.embedding)
+        description = {"threshold": self.threshold, "features": features} | provenance(self.embedding) | notes
         save_model(folder, KIND, description, {_WEIGHTS: save(tensors)})
 
 

@@ -26,7 +26,7 @@ from tabel_cli.models.rocel.reranker import KIND, columns_of, evidence, shortlis
 from tabel_cli.models.rocel.serialise import Mention, Serialiser, mentions_of
 from tabel_cli.models.rocel.warm_up import column_types, read_column_types, warm_up
 
-PAPER = {"encoder": "google-bert/bert-large-uncased", "epochs": 4, "batch_size": 16, "max_tokens": 32}
+PAPER = {"encoder": "google-bert/bert-large-uncased", "epochs": 4, "batch_size": 16, "max_tokens": 32, "rate": 2e-5}
 ABLATIONS = ("metadata", "headers", "row", "column")
 _SET = 8  # a training step sees a column in pieces of this many mentions
 _HELD_OUT = 10  # one table in so many

@@ -25,7 +25,7 @@ from tabel_cli.retrieval import bm25f
 from tabel_cli.retrieval.dense import of_family
 from tabel_cli.tables.table import CELL_TYPES
 
-PAPER = {"encoder": "allenai/scibert_scivocab_uncased", "epochs": 2, "batch_size": 32, "max_tokens": 512}
+PAPER = {"encoder": "allenai/scibert_scivocab_uncased", "epochs": 2, "batch_size": 32, "max_tokens": 512, "rate": 2e-5}
 _VALIDATION_EXAMPLES = 500
 
 
