@@ -167,3 +167,8 @@ def run_stages(pipeline: Pipeline, last: str, execution: Execution) -> None:
         with track(last, sum(pipeline.shards[shard_id].cells for shard_id in due), "cells") as advance:
             for shard_id in execute(ShardTask(pipeline, last), due, execution, pipeline.root):
                 advance(pipeline.shards[shard_id].cells)
+        if last == "link-rows-cols" and not execution.shard:
+            from tabel_cli.output.columns import columns_used
+
+            for line in columns_used(map(pipeline.shard, pipeline.shard_ids), pipeline.linker.index):
+                log.info(line)

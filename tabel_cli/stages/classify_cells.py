@@ -1,6 +1,5 @@
 """Which cells are mentions, and of what type?"""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,10 @@ import polars as pl
 from tabel_cli.kb.index import Index
 from tabel_cli.models.protocols import CellClassifier
 from tabel_cli.papers import markup
+from tabel_cli.stages.name_columns import name_columns, without_placeholders
 from tabel_cli.stages.stage import Setup, Stage
 from tabel_cli.tables.shard import CELL_SCHEMA, Shard, cells
-from tabel_cli.tables.sheets.sheet import plain_header
 from tabel_cli.tables.table import CELL_TYPES, ENTITY, FAMILIES
-from tabel_cli.text import values
 
 _PLACE = ["table", "row", "col"]
 _WORTH_A_SEARCH = 0.003  # a cell at least this likely to be a method or dataset gets candidates
@@ -29,13 +27,10 @@ class ClassifyCells(Stage):
         return super().model_folder(setup) if setup.papers else None
 
     def depends_on(self, setup: Setup) -> list[Any]:
-        return [(setup.kb and (setup.kb.digest if setup.papers else setup.kb.attributes)) or None]
+        return [setup.kb and setup.kb.digest]
 
     def run(self, shard: Shard, setup: Setup, model: CellClassifier | None) -> pl.DataFrame:
-        if model:
-            mentions = _typed_cells(shard, setup.kb, model)
-        else:
-            mentions = _plain_mentions(shard, setup.kb.attributes if setup.kb else [])
+        mentions = _typed_cells(shard, setup.kb, model) if model else _plain_mentions(shard, setup.kb)
         return mentions.select(self.schema.names()).cast(self.schema)
 
 
@@ -56,7 +51,7 @@ def _typed_cells(shard: Shard, index: Index | None, model: CellClassifier) -> pl
     )
 
 
-def _plain_mentions(shard: Shard, attributes: Sequence[str]) -> pl.DataFrame:
+def _plain_mentions(shard: Shard, index: Index | None) -> pl.DataFrame:
     """The marked mentions, the cells of the named columns, or else the names in the columns that hold names."""
     tables = shard.tables.with_row_index("table").cast({"table": pl.Int32})
     options = {"empty_as_null": False, "keep_nulls": False}
@@ -64,29 +59,11 @@ def _plain_mentions(shard: Shard, attributes: Sequence[str]) -> pl.DataFrame:
     filled = shard.derive(cells).filter(pl.col("text").str.strip_chars() != "")
     unmarked = filled.join(tables.filter(pl.col("marked").is_null()).select("table", "columns"), on="table")
     is_named = pl.col("columns").list.contains(pl.col("col"))
+    unmarked = without_placeholders(unmarked, index)
     found = [
         marked.filter(is_named.fill_null(True)),
         unmarked.filter(is_named),
-        _names(unmarked.filter(pl.col("columns").is_null()), tables, attributes),
+        name_columns(unmarked.filter(pl.col("columns").is_null()), tables, index),
     ]
     mentions = pl.concat(frame.select("table_id", *_PLACE, mention="text") for frame in found)
     return mentions.with_columns(cell_type=pl.lit(ENTITY), family=pl.lit(None, pl.String)).sort(_PLACE)
-
-
-def _names(filled: pl.DataFrame, tables: pl.DataFrame, attributes: Sequence[str]) -> pl.DataFrame:
-    text = pl.col("text")
-    filled = filled.filter(text.str.contains(r"[\p{L}\p{N}]"))
-    columns = (
-        filled.with_columns(is_name=values.could_be_name(text) & ~values.is_prose(text))
-        .group_by("table", "col")
-        .agg(pl.col("is_name").mean())
-        .filter(pl.col("is_name") >= 0.5)
-        .join(tables.select("table", "headers"), on="table")
-    )
-    # A column that the KB has too, such as `city` or `description`, is evidence about the row and no mention.
-    headers = columns.select(pl.col("headers").list.get("col", null_on_oob=True).fill_null("")).to_series()
-    evidence = set(map(plain_header, [*attributes, "description", "notes", "note", "comments", "comment"]))
-    is_evidence = pl.Series([plain_header(header) in evidence for header in headers], dtype=pl.Boolean)
-    columns = columns.with_columns(is_evidence=is_evidence)
-    columns = columns.filter(~pl.col("is_evidence") | pl.col("is_evidence").all().over("table"))
-    return filled.join(columns, on=["table", "col"], how="semi")
