@@ -13,6 +13,7 @@ from tabel_cli.kernels import Lists, starts_of
 from tabel_cli.retrieval import bm25f
 from tabel_cli.stages.retrieve import search
 from tabel_cli.tables.shard import Shard
+from tabel_cli.training.recipe.examples import documents_in, labelled_of
 
 SET, K, SAMPLE = "wikilinks-r", 50, 512
 BERT_LARGE = "google-bert/bert-large-uncased"
@@ -103,7 +104,7 @@ def main():
     ]
     data.show("commands", costs, work)
 
-    labelled = data.labelled_of(data.documents_in(tables), data.wiki_index(arguments))
+    labelled = labelled_of(documents_in(tables), data.wiki_index(arguments))
     mentions, kb = len(labelled.shard.mentions), pl.read_parquet(arguments.data / "wiki" / "kb" / "*.parquet")
     # This goes first: after bm25s has run in a process, PyTorch's plain loop is twenty times slower.
     encoders = [inference(labelled, data.MINILM, 8 * SAMPLE), inference(labelled, BERT_LARGE, SAMPLE)]

@@ -11,6 +11,7 @@ import lists
 import polars as pl
 
 from tabel_cli import Linker
+from tabel_cli.training.recipe.examples import documents_in
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CELLS, MENTIONS = 500, 100_000
@@ -19,7 +20,7 @@ CELLS, MENTIONS = 500, 100_000
 def one_cell(arguments):
     """Marked cells of `dev`, each with its row. The first pass warms the index's pages and the kernels."""
     linker, cells = Linker(data.wiki_index(arguments)), []
-    for table in data.documents_in(data.tables_of(arguments, "dev")):
+    for table in documents_in(data.tables_of(arguments, "dev")):
         for row, col, text in table.marked or []:
             others = enumerate(zip(table.headers, table.rows[row], strict=False))
             cells.append((text, {header: cell for at, (header, cell) in others if at != col}))

@@ -13,14 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from tabel_cli.evaluation.gold import entity_numbers, resolved
-from tabel_cli.kb.inputs import KBInput
-from tabel_cli.kb.store import current_index
-from tabel_cli.linker import Linker
-from tabel_cli.models.labelled import LabelledShard
-from tabel_cli.stages.ingest import ingest
-from tabel_cli.tables.inputs import TableInput
-from tabel_cli.tables.shard import frame_of, records
+from tabel_cli.training.recipe.examples import index_of
 
 WEB_SETS = ("wikilinks-r", "wikilinks-l", "t2d")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -29,29 +22,15 @@ RECORD_SETS = ("abt-buy", "acm-dblp", "amazon-google")
 
 def parser(description):
     found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    found.add_argument("data", type=lambda path: Path(path).resolve(), help="the folder with wiki/, sci/ and records/")
+    found.add_argument(
+        "data", type=lambda path: Path(path).resolve(), help="the folder with wiki/, sci/, lists/ and the others"
+    )
     found.add_argument("work", type=lambda path: Path(path).resolve(), help="a folder for indexes, models and results")
     return found
 
 
-def index_of(kb, folder):
-    return current_index(KBInput((kb,)), folder)
-
-
 def wiki_index(arguments):
     return index_of(arguments.data / "wiki" / "kb", arguments.work / "wiki-index")
-
-
-def documents_in(path, **options):
-    return [document for shard in ingest(TableInput((path,), **options)) for document in shard]
-
-
-def labelled_of(documents, index, weight=1.0, linker=None):
-    """The tables in memory. Stages run as their frames are asked for."""
-    frames = {name: frame_of(name, rows) for name, rows in records(documents).items()}
-    gold = frames.pop("gold")
-    shard = (linker or Linker(index)).shard(frames)
-    return LabelledShard(shard, index, resolved(gold, entity_numbers([gold], index)), weight)
 
 
 def tabel(*arguments):

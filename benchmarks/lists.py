@@ -1,20 +1,11 @@
-"""A table against the user's own list: accuracy on the record sets, and the time of a small and a large job."""
+"""A table against the user's own list: the time of a small and a large job."""
 
 from random import Random
 
 import data
 import polars as pl
-from made_up_lists import CHANGES
 
-
-def accuracy(arguments):
-    for name in data.RECORD_SETS:
-        source, workspace = arguments.data / "records" / name, data.fresh(arguments.work / name)
-        files = source / "table.csv", "--kb", source / "kb.csv", "--gold", source / "gold.csv"
-        _, seconds, _ = data.tabel("link", *files, "--out", arguments.work / "links.csv", "-w", workspace)
-        metrics = data.evaluated(workspace)
-        keys = ("inkb_accuracy", "link_precision", "link_recall", "link_f1")
-        yield {"set": name, **{key: metrics[key] for key in keys}, "seconds": round(seconds, 1)}
+from tabel_cli.training.recipe.variants import CHANGES
 
 
 def job(arguments, rows, names):
@@ -49,5 +40,4 @@ def times(arguments):
 
 if __name__ == "__main__":
     given = data.parser(__doc__).parse_args()
-    data.show("record sets", list(accuracy(given)), given.work)
     data.show("list jobs", list(times(given)), given.work)

@@ -10,6 +10,7 @@ import polars as pl
 
 from tabel_cli.files import json_records
 from tabel_cli.papers import markup
+from tabel_cli.training.recipe.examples import documents_in, index_of, labelled_of
 
 KEYS = ["typing_micro_f1", "source_accuracy", "inkb_accuracy", "inkb_hit_at_1", "outkb_f1", "overall_accuracy"]
 BERT_BASE, SAMPLE = "google-bert/bert-base-uncased", 24
@@ -55,7 +56,7 @@ def citations(arguments):
         source.parent.mkdir(exist_ok=True)
         source.write_text(record["latex"], encoding="utf-8")
         found = set()
-        for paper in data.documents_in(source):
+        for paper in documents_in(source):
             keys = {one.number: one.key for one in paper.references}
             for cell in (cell for table in paper.tables for row in table.rows for cell in row):
                 found.add((letters(cell), frozenset(keys[int(number)] for number in markup.CITATION.findall(cell))))
@@ -84,8 +85,8 @@ def speed(arguments):
         "-w",
         data.fresh(work / "unlabelled"),
     )
-    index = data.index_of(sci / "kb", work / "unlabelled" / "kb")
-    shard = data.labelled_of(data.documents_in(sci / "unlabelled"), index).shard
+    index = index_of(sci / "kb", work / "unlabelled" / "kb")
+    shard = labelled_of(documents_in(sci / "unlabelled"), index).shard
     inputs, random = Inputs(Encoder(BERT_BASE, "mean"), shard, 512), Random(0)
     filled = (inputs.grid["content"] != "").arg_true().to_list()
     is_entity = shard.mentions["cell_type"].is_in(["method", "dataset", "dataset&metric"])

@@ -96,3 +96,18 @@ def plain_encoder_loop(name, inputs, batch_size=32):
         return torch.cat([model(**batch).last_hidden_state[:, 0] for batch in padded])
 
     return timed(encode)
+
+
+def letter_tfidf(kb, mentions):
+    """Each mention's best id and its cosine, by TF-IDF of the 2- and 3-grams of names and aliases."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    names = kb.select("id", "name")
+    if "aliases" in kb.columns:
+        names = names.vstack(kb.select("id", name=pl.col("aliases").str.split("|")).explode("name"))
+    names = names.drop_nulls()
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), strip_accents="unicode", dtype=np.float32)
+    known, asked = vectorizer.fit_transform(names["name"]).T.tocsr(), vectorizer.transform(mentions)
+    blocks = ((asked[at : at + 256] @ known).toarray() for at in range(0, len(mentions), 256))
+    best, cosines = map(np.concatenate, zip(*((one.argmax(axis=1), one.max(axis=1)) for one in blocks), strict=True))
+    return names["id"][best], cosines

@@ -11,12 +11,13 @@ from tabel_cli.models.neural import encoder
 from tabel_cli.models.rocel.reranker import Reranker
 from tabel_cli.models.saved import describe
 from tabel_cli.stages.settings import Settings
+from tabel_cli.training.recipe.examples import documents_in, labelled_of
 
 
 def scored(arguments):
     folder, index = arguments.work / "rocel" / "quick" / "R-C" / "model", data.wiki_index(arguments)
     linker = Linker.of(index, Settings(), models={"link-rows-cols": Reranker(folder, describe(folder), "cpu")})
-    labelled = data.labelled_of(data.documents_in(data.tables_of(arguments, "dev")), index, linker=linker)
+    labelled = labelled_of(documents_in(data.tables_of(arguments, "dev")), index, linker=linker)
     metrics = link_metrics(count(labelled, linker, "link-rows-cols"))
     return {key: metrics[key] for key in ("inkb_accuracy", "accuracy")}
 

@@ -4,6 +4,7 @@ import data
 import numpy as np
 
 from tabel_cli.retrieval import bm25f, elasticsearch
+from tabel_cli.training.recipe.examples import documents_in, labelled_of
 
 
 def main():
@@ -11,7 +12,7 @@ def main():
     index, workspace = data.wiki_index(arguments), data.fresh(arguments.work / "server")
     _, indexing = data.timed(lambda: elasticsearch.ensure_indexed(index))
     tables = data.tables_of(arguments, "dev")
-    queries = data.labelled_of(data.documents_in(tables), index).shard.mentions["mention"].unique().sort()
+    queries = labelled_of(documents_in(tables), index).shard.mentions["mention"].unique().sort()
     searches = {
         "bm25f": lambda: bm25f.search(index, queries, 10)[0],
         "elasticsearch": lambda: elasticsearch.search(index, queries, 10),

@@ -2,7 +2,6 @@
 
 from random import Random
 
-import curriculum
 import data
 import polars as pl
 from matplotlib.figure import Figure
@@ -10,6 +9,8 @@ from matplotlib.figure import Figure
 from tabel_cli.evaluation.links import link_metrics
 from tabel_cli.evaluation.scoring import count
 from tabel_cli.linker import Linker
+from tabel_cli.training.recipe.examples import documents_in, labelled_of
+from tabel_cli.training.recipe.web import with_typos, without_context
 
 
 def accuracy(arguments, axes):
@@ -41,14 +42,14 @@ def accuracy(arguments, axes):
 
 
 def robustness(arguments, index):
-    tables, random, linker = data.documents_in(data.tables_of(arguments, "dev")), Random(1), Linker(index)
+    tables, random, linker = documents_in(data.tables_of(arguments, "dev")), Random(1), Linker(index)
     harms = {
         "as it is": lambda table: table,
-        "a typo in every mention of four characters or more": lambda table: curriculum.with_typos(table, random),
-        "no headers or titles": curriculum.without_context,
+        "a typo in every mention of four characters or more": lambda table: with_typos(table, random),
+        "no headers or titles": without_context,
     }
     for name, harm in harms.items():
-        metrics = link_metrics(count(data.labelled_of(list(map(harm, tables)), index), linker, "link-rows-cols"))
+        metrics = link_metrics(count(labelled_of(list(map(harm, tables)), index), linker, "link-rows-cols"))
         yield {"dev": name, "inkb_accuracy": metrics["inkb_accuracy"], "accuracy": metrics["accuracy"]}
 
 

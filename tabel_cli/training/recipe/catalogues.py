@@ -1,27 +1,32 @@
 """Made-up product catalogues. Two sellers word one product differently, and its siblings much alike."""
 
 import string
+from collections.abc import Callable, Iterator
 from random import Random
+from typing import Any
 
 import polars as pl
 
+from tabel_cli.training.recipe.lists import Task
+
+Product = dict[str, Any]
 COLOURS = ["Black", "White", "Silver", "Red", "Blue", "Pink", "Green", "Gray"]
 EDITIONS = ["Pro", "Standard", "Deluxe", "Premium", "Upgrade", "Home", "Plus", "Lite", "Academic", "Mini", "XL"]
 UNITS = ["GB", " GB", "'", " inch", "W", " ml", "mm", " pack", "V", " kg"]
 
 
-def _letters(random, *sizes):
+def _letters(random: Random, *sizes: int) -> str:
     return "".join(random.choices(string.ascii_uppercase, k=random.choice(sizes)))
 
 
-def _products(count, words, brands, random):
+def _products(count: int, words: list[str], brands: list[str], random: Random) -> list[Product]:
     brands = random.sample(brands, max(count // random.choice([8, 25]), 2))
     kinds = [
         (random.sample(words, random.randint(1, 3)), random.sample(words, 14), random.choice(UNITS))
         for _ in range(count // 15 + 2)
     ]
     coded = random.choice([0, 0.7, 1, 1])
-    products = []
+    products: list[Product] = []
     while len(products) < count:
         brand, (kind, traits, unit) = random.choice(brands), random.choice(kinds)
         has_code = random.random() < coded
@@ -31,7 +36,7 @@ def _products(count, words, brands, random):
             random.choice([9, 99, 999, 9999]),
             _letters(random, 0, 0, 1, 2),
         )
-        product = {
+        product: Product = {
             "brand": brand,
             "kind": kind,
             "traits": traits,
@@ -45,7 +50,7 @@ def _products(count, words, brands, random):
             "colour": random.choice(COLOURS),
             "edition": "",
         }
-        code = [prefix, random.randint(number // 2, 2 * number), suffix]
+        code: list[Any] = [prefix, random.randint(number // 2, 2 * number), suffix]
         for _ in range(random.choice([1, 1, 1, 2, 3, 5])):
             products.append(product | {"code": [code[0], str(code[1]), code[2]] if has_code else []})
             change = random.choice(["colour", "size", "edition", "own"] if has_code else ["size", "edition"])
@@ -64,7 +69,7 @@ def _products(count, words, brands, random):
     return list(distinct.values())
 
 
-def _seller(words, random):
+def _seller(words: list[str], random: Random) -> Callable[[Product], Product]:
     """A function that lists a product in one seller's manner."""
     keeps, extras, shows_code = random.choice([0.4, 0.7, 0.95]), random.choice([0, 1, 3]), random.choice([0.7, 0.9, 1])
     dashes, code_first, sku, spread = (
@@ -75,8 +80,8 @@ def _seller(words, random):
     )
     case, noise = random.choice([str.title, str.title, str.lower, str.upper]), random.sample(words, 30)
 
-    def listing(product):
-        def some(chosen, share=keeps):
+    def listing(product: Product) -> Product:
+        def some(chosen: list[str], share: float = keeps) -> list[str]:
             return [word if random.random() > 0.04 else word[:4] for word in chosen if random.random() < share]
 
         dash = random.choice("- ") if random.random() < dashes else ""
@@ -113,8 +118,8 @@ def _seller(words, random):
     return listing
 
 
-def tasks(kb, count, seed=0):
-    """As `made_up_lists.tasks`. Words come from the KB's descriptions, and brands from its one-word names."""
+def tasks(kb: pl.DataFrame, count: int, seed: int = 0) -> Iterator[Task]:
+    """Words come from the KB's descriptions, and brands from its one-word names."""
     random = Random(seed)
     found = (
         kb["description"].head(100_000).str.extract_all(r"\b[a-z]{4,11}\b").explode(empty_as_null=False).drop_nulls()
@@ -139,4 +144,4 @@ def tasks(kb, count, seed=0):
             else random.choices(numbers, k=rows)
         )
         table = pl.DataFrame([theirs(products[at]) for at in chosen], schema).select("name", *columns[1])
-        yield entities, table, [f"p{at}" if at < listed else None for at in chosen]
+        yield Task(entities, table, [[f"p{at}"] * (at < listed) for at in chosen])

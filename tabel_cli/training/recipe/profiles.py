@@ -1,16 +1,19 @@
 """Fit the two linear maps of `tabel_cli.kb.profiles` to what the spelling of names leaves undecided."""
 
 from copy import copy
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from tabel_cli.kb.embedding import UNIT
+from tabel_cli.kb.index import Index
 from tabel_cli.kb.profiles import LOGIT, Profiler
-from tabel_cli.kernels import Lists, frozen
+from tabel_cli.kernels import Array, Lists, frozen
 from tabel_cli.models.builtin.ranker import cell_inputs, score
 from tabel_cli.models.builtin.training import fit_network, mention_weights
+from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of, surroundings
@@ -23,7 +26,7 @@ _WITHOUT_PROFILES = lexical.Weights(profile=0, rough_profile=0)
 
 
 class Profiling:
-    def __init__(self, labelled):
+    def __init__(self, labelled: LabelledShard) -> None:
         self.index, self.weights = labelled.index, mention_weights(labelled)
         queries = labelled.shard.derive(queries_of, self.index)
         found = lexical.candidates(queries, self.index, 100, labelled.has_label, _WITHOUT_PROFILES)
@@ -39,7 +42,7 @@ class Profiling:
         self.lists, self.logits, self.right = lists.where(kept), logits[kept], right[kept]
         self.cells = np.stack(surroundings(queries), axis=1)
 
-    def fit(self, among):
+    def fit(self, among: Array) -> Profiler:
         """A profiler from the mentions that `among` marks."""
         torch.manual_seed(0)
         kb, random = self.index.entities, np.random.default_rng(0)
@@ -72,10 +75,10 @@ class Profiling:
 
     @staticmethod
     @torch.no_grad()
-    def _quantised(maps, cells, entities):
+    def _quantised(maps: Any, cells: torch.Tensor, entities: torch.Tensor) -> Profiler:
         """Both sides get the same spread, and their dot product counts in `LOGIT`s."""
         balance = (maps["entity"](entities).square().mean() / maps["cell"](cells).square().mean()) ** 0.25
-        tensors = {}
+        tensors: dict[str, torch.Tensor] = {}
         for side, factor in (("cell", balance), ("entity", 1 / balance)):
             weight, bias = (factor * LOGIT**0.5 * one for one in (maps[side].weight.T * INPUT, maps[side].bias))
             scale = weight.abs().amax(0) / 127
@@ -87,7 +90,7 @@ class Profiling:
         return Profiler({name: tensor.contiguous().numpy() for name, tensor in tensors.items()})
 
 
-def with_profiler(index, profiler):
+def with_profiler(index: Index, profiler: Profiler) -> Index:
     """The index as if it had been built with this profiler."""
     kb, index = index.entities, copy(index)
     spans = (slice(at, at + 100_000) for at in range(0, len(index), 100_000))
