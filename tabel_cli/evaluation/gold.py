@@ -13,6 +13,7 @@ from tabel_cli.tables.table import label_key, page_key, title_key, wikidata_key
 
 _UNKNOWN = -1  # a label that does not say which entity it means, or whether the KB has it
 _LABEL = label_key("", "").rstrip()
+_ANY_SITE, _ANY_CASE = "* ", "~ "  # the marks of looser spellings
 _NO_ID = f"^({title_key('')}|{page_key('')}|{wikidata_key('')}|{_LABEL})"
 _LABELS_ONLY = (
     "TURL's linking file names each gold entity only by its Wikidata label and description"
@@ -27,12 +28,13 @@ def entity_numbers(labels: Iterable[pl.DataFrame], index: Index) -> pl.DataFrame
         wanted = pl.concat([wanted, flattened(gold["entities"])]).unique()
     spellings = _spellings(wanted)
     found, first = [], 0
-    ways = _ways(has_labels=bool(wanted.str.starts_with(_LABEL).any()))
+    ways = _ways(spellings["spelling"])
     for batch in index.batches(["id", "name", "keys", "description"]):
         entities = _with_tails(batch)
         for rank, way in enumerate(ways):
             keys = entities.select(spelling=way).with_row_index("number", first)
             keys = keys.explode("spelling", empty_as_null=False) if keys["spelling"].dtype == pl.List else keys
+            keys = keys.filter(pl.col("spelling").is_in(spellings["spelling"].implode()))
             found.append(keys.join(spellings, on="spelling").with_columns(rank=pl.col("rank") * len(ways) + rank))
         first += len(batch)
     best = pl.concat(found).filter(pl.col("rank") == pl.col("rank").min().over("key")).unique(["key", "number"])
@@ -51,30 +53,35 @@ def _spellings(wanted: pl.Series) -> pl.DataFrame:
     ways = [key, site + " " + tail, pl.when(site.is_not_null()).then(tail)]
     ways += [pl.when(site == uris.WIKIPEDIA).then(title_key("") + tail)]
     ways += [pl.when((site == uris.WIKIDATA) | key.str.contains(r"^Q\d+$")).then(wikidata_key("") + tail)]
-    ways += [pl.when(site.is_null()).then("* " + key)]
-    ways += [pl.when(site == uris.WIKIPEDIA).then("~ " + tail.str.to_lowercase())]  # SemTab ignores the letter case
+    ways += [pl.when(site.is_null() & ~key.str.contains(_NO_ID)).then(_ANY_SITE + key)]
+    ways += [
+        pl.when(site == uris.WIKIPEDIA).then(_ANY_CASE + tail.str.to_lowercase())
+    ]  # SemTab ignores the letter case
     return pl.concat(keys.select(key=key, spelling=way, rank=rank) for rank, way in enumerate(ways)).drop_nulls()
 
 
 def _with_tails(frame: pl.DataFrame) -> pl.DataFrame:
-    if not frame["id"].str.contains(":", literal=True).any():
+    if not frame.select(uris.has_prefix(pl.col("id")).any()).item():
         return frame.with_columns(site=pl.lit(None, pl.String), tail="id")
     frame = frame.with_columns(site=uris.site(pl.col("id")), tail=uris.bare(pl.col("id")))
     return frame.with_columns(tail=pl.when(pl.col("site").is_null()).then("id").otherwise(uris.decoded(frame["tail"])))
 
 
-def _ways(*, has_labels: bool) -> list[pl.Expr]:
-    """The spellings of the KB's entities, the best first."""
-    entity_id, site, tail = pl.col("id"), pl.col("site"), pl.col("tail")
+def _ways(wanted: pl.Series) -> list[pl.Expr]:
+    """The spellings of the KB's entities that may be among those `wanted`, the best first."""
+    entity_id, site, tail, name = pl.col("id"), pl.col("site"), pl.col("tail"), pl.col("name")
     title = pl.when(site.is_null() | (site == uris.WIKIPEDIA)).then(tail.str.replace_all(" ", "_"))
-    item = pl.when(site.is_null() | (site == uris.WIKIDATA)).then(tail)
-    ways = [entity_id, pl.col("keys"), site + " " + tail, pl.when(site.is_not_null()).then("* " + tail)]
-    ways += [title_key("") + title, wikidata_key("") + item]
-    # A bare number is a page id only in a KB whose ids all are numbers.
-    ways += [pl.when(entity_id.str.contains(r"^\d+$").all()).then(page_key("") + entity_id)]
-    ways += [pl.when(pl.col("keys").is_null()).then(title_key("") + pl.col("name").str.replace_all(" ", "_"))]
-    ways += ["~ " + title.str.to_lowercase()]
-    return ways + [_LABEL + pl.col("name") + "\n" + pl.col("description").fill_null("")] * has_labels
+    marked = [
+        (_ANY_SITE, pl.when(site.is_not_null()).then(tail)),
+        (title_key(""), title),
+        (wikidata_key(""), pl.when(site.is_null() | (site == uris.WIKIDATA)).then(tail)),
+        (page_key(""), pl.when(entity_id.str.contains(r"^\d+$").all()).then(entity_id)),  # only if all ids are numbers
+        (title_key(""), pl.when(pl.col("keys").is_null()).then(name.str.replace_all(" ", "_"))),
+        (_ANY_CASE, title.str.to_lowercase()),
+        (_LABEL, name + "\n" + pl.col("description").fill_null("")),
+    ]
+    needed = [mark + way for mark, way in marked if wanted.str.starts_with(mark).any()]
+    return [entity_id, pl.col("keys"), site + " " + tail, *needed]
 
 
 def _report(lacking: pl.Series, total: int, index: Index) -> None:

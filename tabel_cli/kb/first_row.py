@@ -9,6 +9,7 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.forms import spelling_hashes
 from tabel_cli.kb.index import Index
+from tabel_cli.tables.sheets.header_signs import is_label
 
 _LIST_ENTITIES = 100_000  # a larger KB may be an encyclopedia, in which `Athlete` is a name too
 
@@ -28,18 +29,24 @@ class FirstRowTest:
             column = [row[col] for row in below if col < len(row) and row[col].strip()]
             others = self._entities(self._index, column)
             is_cased_alike = not cell.islower() or not column or any(map(str.islower, column))
-            if own and is_cased_alike and self._are_alike(self._index, cell, own, set().union(*others)):
+            if own and is_cased_alike and self._are_alike(self._index, cell, own, others):
                 alike += 1
             elif own or (len(column) > 2 and all(others)):
                 unlike += 1
+        if len(self._index) > _LIST_ENTITIES:  # there, chance alone gives a name or two
+            return alike > unlike and not any(map(is_label, first))
         return alike >= max(unlike, 1)
 
     @staticmethod
-    def _are_alike(index: Index, cell: str, own: set[int], others: set[int]) -> bool:
+    def _are_alike(index: Index, cell: str, own: set[int], column: list[set[int]]) -> bool:
+        """In an encyclopedia, the cell must share a type with most of its column or, without types, be a long name."""
         if len(index) <= _LIST_ENTITIES:
             return True
-        mine, theirs = (set(index.entities.types.take(np.array(list(one), np.int64)).items) for one in (own, others))
-        return bool(mine & theirs) if theirs else len(cell.split()) > 1
+        named = list(filter(None, column))
+        mine, *theirs = (set(index.entities.types.take(np.array(list(one))).items) for one in (own, *named))
+        if typed := list(filter(None, theirs)):
+            return 2 * sum(bool(mine & types) for types in typed) > len(typed)
+        return 2 * len(named) > len(column) and len(cell.split()) > 1
 
     def _entities(self, index: Index, cells: Sequence[str]) -> list[set[int]]:
         """Those that have each cell as a name."""

@@ -13,6 +13,10 @@ def _unbracketed(ids: pl.Expr) -> pl.Expr:
     return ids.str.replace(r"^<(https?://.*)>$", "$1").str.replace(r"^(https?://.*[^/])/$", "$1")
 
 
+def has_prefix(ids: pl.Expr) -> pl.Expr:
+    return ids.str.contains(r"^(?:<?https?://|(?:wd|dbr|dbpedia):)")
+
+
 def prefix(ids: pl.Expr) -> pl.Expr:
     """Null for a bare id."""
     return _unbracketed(ids).str.extract(_PREFIX, 0)

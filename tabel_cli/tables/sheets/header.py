@@ -53,7 +53,10 @@ def _worked_out(top: list[Row], place: str, options: Reading, spanning: Containe
     has_only_words = seen.labels and seen.texts == filled(top[first][1])
     if seen.like_data and not (is_named or seen.some_header or has_only_words or top[first][0] in spanning):
         return first, first, False
-    last, verdict = first + 1, _YES if is_named or seen.mostly_labels or seen.over_values else _PERHAPS
+    last, verdict = (
+        first + 1,
+        _YES if is_named or seen.mostly_labels or seen.labels > 1 or seen.over_values else _PERHAPS,
+    )
     while last - first < _MOST_HEADER_ROWS and (more := _continues_header(top, last, spanning)):
         if more == _PERHAPS and is_named and top[last - 1][0] not in spanning:
             break
