@@ -1,7 +1,7 @@
 """S2abEL's release, as a folder, its archive or `papers.jsonl` alone. Labels, text and captions are optional."""
 
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_lines, json_records, record_at, suffix
 from tabel_cli.papers.readers.bundle import files_in
+from tabel_cli.progress import log
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.table import CELL_TYPES, Label, Paper, Reference, Table
 
@@ -39,12 +40,22 @@ def read(path: Path, format: str, options: TableInput) -> Iterator[Paper]:
                 table_id, *cell = record["cell_id"].rsplit("/", 2)
                 row, col = map(int, cell)
                 _fill(labels[table_id].setdefault((row, col), Label(row, col)), name, record)
+    count, lacking = 0, Counter[str]()
     for place, record in files[_PAPERS]:
+        count += 1
         with record_at(place, "an S2abEL paper"):
             paper = _paper(record, place)
         for table in paper.tables:
             table.labels = [label for _, label in sorted(labels.get(table.id, {}).items())]
+        has = {"text": any(paper.paragraphs), "captions": any(table.caption for table in paper.tables)}
+        lacking.update(key for key, is_there in has.items() if not is_there)
         yield paper
+    if 2 * max(lacking.values(), default=0) > count:
+        lacks = " and ".join(f'{total:,} have no "{key}"' for key, total in lacking.items())
+        log.warning(
+            f"{path}: of {count:,} paper(s), {lacks}. A header such as `Test` is linked by these, so fewer datasets"
+            f" will be found; add them to {_PAPERS}, or give the papers' LaTeX or HTML"
+        )
 
 
 def _fill(label: Label, name: str, record: dict[str, Any]) -> None:

@@ -6,11 +6,10 @@ import re
 from tabel_cli.papers.readers.latex.macros import argument
 from tabel_cli.papers.readers.latex.render import Renderer
 from tabel_cli.papers.readers.latex.source import Source
-from tabel_cli.tables.table import ARXIV_ID, Reference
+from tabel_cli.papers.readers.references import Fields, fields_of, reference_of
+from tabel_cli.tables.table import Reference
 
 _ITEM = re.compile(r"\\bibitem\s*(?:\[(?:[^\[\]]|\[[^\]]*\]){0,2000}\]\s*)?\{([^{}]*)\}|\\entry\{([^{}]*)\}")
-_YEAR = re.compile(r"(?<![\d./])(?:19|20)\d\d(?![\d]|\.\d)")
-Fields = dict[str, str]  # title, author, year and raw, still in LaTeX
 
 
 class Bibliography:
@@ -41,18 +40,7 @@ class Bibliography:
 
     def references(self, renderer: Renderer) -> list[Reference]:
         fields = self._fields if self._numbers.keys() <= self._fields.keys() else self._bib_fields() | self._fields
-        references = []
-        for key, number in self._numbers.items():
-            title, authors, year, raw = (
-                fields.get(key, {}).get(name, "") for name in ("title", "author", "year", "raw")
-            )
-            arxiv, found_year = ARXIV_ID.search(raw), _YEAR.search(year or raw)
-            reference = Reference(
-                number, renderer.prose(title).strip(' .,“”"'), _surname(renderer.prose(authors)), key=key
-            )
-            reference.year, reference.arxiv_id = found_year[0] if found_year else "", arxiv[1] if arxiv else ""
-            references.append(reference)
-        return references
+        return [reference_of(number, key, fields.get(key, {}), renderer.prose) for key, number in self._numbers.items()]
 
     def _bib_fields(self) -> dict[str, Fields]:
         import bibtexparser
@@ -75,19 +63,4 @@ def _listed_fields(entry: str) -> Fields:
             "author": author[1] or author[2] or "" if author else "",
             "raw": entry,
         }
-    blocks = entry.split("\\newblock")
-    if len(blocks) > 1:
-        return {"author": blocks[0], "title": blocks[1], "raw": entry}
-    # One block: the title is in quotes, or follows the authors' colon or their last full stop.
-    patterns = (r"(.*?)``(.*?)''", r"(.*?)\.:\s(.*?)(?:[.?]\s|$)", r"(.*?(?:[a-z]{2}|\d{4}\)?))\.\s(.*?)(?:[.?]\s|$)")
-    found = next(filter(None, (re.match(pattern, " ".join(entry.split())[:1500]) for pattern in patterns)), None)
-    return {"author": found[1] if found else entry, "title": found[2] if found else entry, "raw": entry}
-
-
-def _surname(authors: str) -> str:
-    first = re.split(r",|;|\band\b|\bet al|\d", authors)[0]
-    return "".join(
-        [word for word in re.findall(r"[^\s.]+", first) if len(word) > 1 and not (word.isupper() and len(word) < 3)][
-            -1:
-        ]
-    )
+    return fields_of(entry.split("\\newblock"))

@@ -17,6 +17,8 @@ _USE = re.compile(r"\\(?:([A-Za-z]+)|.)")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _TOKEN = re.compile(r"\s*(\\[A-Za-z]+|\\?.|)", re.DOTALL)
 _OPTION = re.compile(r"\s*\[([^\]]{0,300})\]")
+_ACRONYM = re.compile(r"\\new(?:acronym|abbreviation)\s*(?:\[[^\]]*\])?\{([^{}]*)\}\s*\{([^{}]{1,100})\}")
+_ACRONYM_USE = re.compile(r"\\(?:[Gg]ls(?:pl|xtrshort)?|acrshort)\*?\{([^{}]*)\}")
 _DEPTH = 8
 _LONGEST_ARGUMENT = 100_000
 
@@ -44,6 +46,8 @@ def expanded(document: str, styles: str, path: Path) -> str:
             if not _KEPT.fullmatch(name) and not re.search(rf"\\{name}(?![A-Za-z])|\\[A-Za-z]*@", body):
                 macros[name] = int(found[2] or (found[5] or "").count("#")), found[3], body
     document = "".join([*kept, text[done:]])
+    acronyms = dict(_ACRONYM.findall(document))
+    document = _ACRONYM_USE.sub(lambda use: f"{{{acronyms.get(use[1], use[1])}}}", document)
     for _ in range(_DEPTH):
         pieces, done, size = [], 0, 0
         for use in _USE.finditer(document):

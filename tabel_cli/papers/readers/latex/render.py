@@ -8,6 +8,7 @@ from typing import Any
 
 from pylatexenc import latex2text, latexwalker, macrospec
 
+from tabel_cli.papers.readers import scripts
 from tabel_cli.tables.table import citation
 
 logging.getLogger("pylatexenc").setLevel(logging.ERROR)
@@ -16,16 +17,17 @@ _CITES = """cite citep citet citealp citealt citeauthor citeyear citeyearpar new
 # By the form of their arguments: macros that print their last one, and macros that print nothing.
 _LAST = {
     "{": "mbox hbox text textrm textsf texttt textsc textnormal emph underline uline mathrm mathbf mathcal "
-    "mathsf boldsymbol bm sout hl",
-    "[{": "makecell thead shortstack Centerstack specialcell",
-    "[{{": "textcolor colorbox rotatebox parbox href bibinfo bibfield",
+    "mathsf boldsymbol bm sout hl colhead cutinhead sidehead textsubscript textsuperscript",
+    "[{": "makecell thead shortstack Centerstack specialcell num tablenum",
+    "[{{": "textcolor colorbox rotatebox parbox href bibinfo bibfield Block SI qty",
     "{[{": "scalebox raisebox",
     "*{{{": "resizebox multicolumn",
     "[{[{[{": "multirow",
 }
 _SILENT = {
-    "[{": "color rowcolor cellcolor arrayrulecolor footnote tablefootnote tnote thanks",
-    "*{": "label vspace hspace phantom hphantom vphantom cline noalign hhline Xhline textsuperscript ref "
+    "[{": "color rowcolor cellcolor arrayrulecolor footnote tablefootnote tnote thanks "
+    "SetCell SetCells SetRow SetColumn rowfont",
+    "*{": "label vspace hspace phantom hphantom vphantom cline noalign hhline Xhline tablenotemark ref "
     "eqref autoref cref Cref bibliography bibliographystyle natexlab",
     "*[{": "includegraphics caption",
     "[": "toprule midrule bottomrule addlinespace hdashline footnotemark",
@@ -37,16 +39,22 @@ _PRINTS_NOTHING = {name for names in _SILENT.values() for name in names.split()}
 _HEADINGS = ("section", "subsection", "subsubsection", "paragraph")
 _RULES = re.compile(
     r"\\(?:cmidrule|cdashline)\s*(?:\[[^\]]*\])?\s*(?:\([^)]*\))?\s*\{[^}]*\}|\\[hv]skip\s*-?[\d.]+\s*[a-z]{2}"
+    r"|(?:(?<=\\\\)|(?<=\\tabularnewline)|(?<=\\hline))\*?\s*"
+    r"\[\s*[-+]?(?:[\d.,]+\s*(?:pt|e[xm]|[cm]m|in|bp|pc)|[\d.]*\\[a-z]+)\s*\]"
 )
-TABULARS = {
-    "tabular": "[{",
-    "tabular*": "{[{",
-    "tabularx": "{[{",
-    "tabulary": "{[{",
-    "longtable": "[{",
-    "tblr": "[{",
-    "NiceTabular": "[{[",
+_SMALL = ("tiny", "scriptsize", "footnotesize", "small", "scriptstyle")
+_XSPACE = "\ue00f"
+_SIGNS = {"xspace": _XSPACE, "percent": "%", "nodata": "…", "textbackslash": "\\"} | dict.fromkeys(
+    _SMALL, scripts.SMALL
+)
+_TABULARS = {
+    "[{": "tabular longtable longtable* tblr longtblr talltblr booktabs tabu longtabu supertabular xtabular "
+    "deluxetable deluxetable*",
+    "{[{": "tabular* tabularx tabulary xltabular supertabular* xtabular*",
+    "[{[": "NiceTabular",
+    "{[{[": "NiceTabular* NiceTabularX",
 }
+TABULARS = {name: form for form, names in _TABULARS.items() for name in names.split()}
 
 
 class Unreadable(Exception):
@@ -92,19 +100,23 @@ class Renderer:
 
     def text(self, nodes: Iterable[Any], *, bold: bool = True) -> str:
         try:
-            text = " ".join(self._all(nodes).split())
+            text = re.sub(rf"{_XSPACE}\s*(?=(?:</bold>)?[-.,:;!?)/'’{scripts.SUB}{scripts.SUP}])", "", self._all(nodes))
         except RecursionError as error:
             raise Unreadable("groups are nested too deeply") from error
+        text = scripts.resolved(re.sub(f"{_XSPACE}(</bold>|)", r"\1 ", text))
         return re.sub(r"<bold>\s*</bold>" if bold else "</?bold>", "", text).strip()
 
     def _all(self, nodes: Iterable[Any]) -> str:
         return "".join(self._one(node) for node in nodes if node is not None)
 
+    def _math(self, nodes: Iterable[Any]) -> str:
+        return self._all(nodes).replace("_", scripts.SUB).replace("^", scripts.SUP)
+
     def _one(self, node: Any) -> str:
         if isinstance(node, latexwalker.LatexCharsNode):
             return node.chars
         if isinstance(node, latexwalker.LatexMathNode):
-            return re.sub(r"[_^]", "", self._all(node.nodelist))
+            return self._math(node.nodelist)
         if isinstance(node, latexwalker.LatexGroupNode):
             is_bold = any(getattr(child, "macroname", "") in ("bf", "bfseries") for child in node.nodelist)
             return f"<bold>{self._all(node.nodelist).strip()}</bold>" if is_bold else self._all(node.nodelist)
@@ -116,7 +128,15 @@ class Renderer:
                 keys = re.findall(r"[^\s,{}]+", last[0].latex_verbatim()) if last and last[0] else []
                 return "".join(f" {citation(number)}" for number in map(self._number, keys) if number)
             if name in _PRINTS_NOTHING or name in ("\\", "newline", "item", "newblock"):
-                return " " * (name != "textsuperscript")
+                return " "
+            if name in _SIGNS:
+                return _SIGNS[name]
+            if name in ("textsubscript", "textsuperscript"):
+                return scripts.SUB + self._all(last) if name == "textsubscript" else scripts.raised(self._all(last))
+            if name in ("SI", "qty"):
+                return self._all(arguments(node)[1:])
+            if name == "ensuremath":
+                return self._math(last)
             if name == "textbf":
                 return f"<bold>{self._all(last)}</bold>"
             if name in _HEADINGS:

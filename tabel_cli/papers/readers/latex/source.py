@@ -8,14 +8,12 @@ from pathlib import Path
 from tabel_cli.errors import TabelError
 from tabel_cli.files import damage_in, decoding, plain_name, reading, suffix
 from tabel_cli.papers.readers.bundle import files_in
+from tabel_cli.papers.readers.latex.hidden import shown, uncommented
+from tabel_cli.papers.readers.latex.main_files import main_files
 from tabel_cli.progress import log
 
 MAX_CHARACTERS = 20_000_000  # of a document with its inputs and macros filled in
 _ENDINGS = (".tex", ".bbl", ".bib", ".sty", ".tbl", ".ltx")
-_COMMENT = re.compile(rb"(\\url\{[^}\n]*\}|\\.)|%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?")
-_HIDDEN = re.compile(
-    r"\\begin\{(comment|verbatim|lstlisting|minted)\}.*?(?:\\end\{\1\}|\Z)|\\iffalse\b.*?(?:\\fi\b|\Z)", re.DOTALL
-)
 _INPUT = re.compile(
     r"\\(?:sub)?import\s*\{([^{}]*)\}\s*\{([^{}]*)\}|\\(?:input|include|subfile)(?:\s*\{([^{}]*)\}|\s+([\w./-]+))"
 )
@@ -36,24 +34,10 @@ class Source:
             with reading(path) as stream:
                 self._files = {path.name: stream.read(MAX_CHARACTERS + 1)}
         self._is_bundle = is_bundle
-        self._main = self._main or self._find_main()
-
-    def _find_main(self) -> str:
-        texts = {name: _uncommented(content) for name, content in self._files.items() if name.lower().endswith(".tex")}
-        if not texts:
-            raise TabelError(f"{self.path}: holds no .tex file")
-
-        def standing(name: str) -> tuple[bool, bool, bool, int]:
-            text = texts[name]
-            is_part = bool(re.search(rb"\{(standalone|subfiles)\}", text[:300]))
-            return (
-                b"\\begin{document}" in text and not is_part,
-                name[:-4] + ".bbl" in self._files,
-                b"\\title" in text,
-                len(text),
-            )
-
-        return max(sorted(texts), key=standing)
+        self.papers: list[Path] = []  # the papers of a folder that holds several
+        if is_bundle:
+            self._main, *others = main_files(path, self._files)
+            self.papers = [path / name for name in (self._main, *others)] if others else []
 
     def text(self, name: str) -> str | None:
         """A file, named as the main one would name it. A lone file may use those in and below its own folder."""
@@ -64,9 +48,9 @@ class Source:
                 self._files[name] = file.read_bytes()
         if name not in self._files:
             return None
-        content = self._files[name] if name.endswith(".bib") else _uncommented(self._files[name])
+        content = self._files[name] if name.endswith(".bib") else uncommented(self._files[name])
         with decoding(f"{self.path}: {name}" if self._is_bundle else self.path.parent / name, self._encoding):
-            return _HIDDEN.sub("", content.decode(self._encoding).removeprefix("\ufeff"))
+            return shown(content.decode(self._encoding).removeprefix("\ufeff"))
 
     def beside_main(self, ending: str) -> str | None:
         return self.text(posixpath.splitext(posixpath.basename(self._main or ""))[0] + ending)
@@ -83,7 +67,7 @@ class Source:
             r"\\usepackage\s*\{([^{}]*)\}", self.beside_main(posixpath.splitext(self._main or "")[1]) or ""
         )
         found = (self._files.get(name.strip() + ".sty", b"@") for group in names for name in group.split(","))
-        return "\n".join(_uncommented(one).decode(self._encoding, "replace") for one in found if b"@" not in one)
+        return "\n".join(uncommented(one).decode(self._encoding, "replace") for one in found if b"@" not in one)
 
     def document(self) -> str:
         room = MAX_CHARACTERS
@@ -109,7 +93,3 @@ class Source:
             )
 
         return filled(posixpath.basename(self._main or ""), ())
-
-
-def _uncommented(content: bytes) -> bytes:
-    return _COMMENT.sub(lambda found: found[1] or b"", content.replace(b"\r\n", b"\n"))

@@ -8,7 +8,9 @@ from tabel_cli.papers.readers.latex.render import TABULARS, Renderer, Unreadable
 from tabel_cli.tables.sheets.html import spread_spans
 
 _MAX_CHARACTERS = 500_000
-_OPTION = re.compile(r"\s*\[[^\]]*\]")
+_OPTION = re.compile(r"\s*\[(?:[^\]{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\]")
+_TABU_WIDTH = re.compile(r"\s*(?:to|spread)\b[^{\[]*")
+_PART_END = re.compile(r"\\end(firsthead|head|foot|lastfoot)\b")
 
 
 class Environment(NamedTuple):
@@ -50,14 +52,15 @@ def tabulars(body: str) -> list[Environment]:
 def grid_of(latex: str, environment: Environment, renderer: Renderer, place: str) -> list[list[str]]:
     if not environment.is_closed or len(latex) > _MAX_CHARACTERS:
         raise Unreadable("it is too long" if environment.is_closed else f"\\end{{{environment.name}}} is missing")
-    at = 0
+    at = to.end() if (to := _TABU_WIDTH.match(latex)) else 0
     for form in TABULARS[environment.name]:
         at = argument(latex, at)[1] if form == "{" else (option.end() if (option := _OPTION.match(latex, at)) else at)
-    braces = re.sub(r"\\.|[^{}]", "", latex[at:], flags=re.DOTALL)
+    latex = _printed_once(latex[at:])
+    braces = re.sub(r"\\.|[^{}]", "", latex, flags=re.DOTALL)
     if braces.count("{") != braces.count("}"):
         raise Unreadable("its braces do not match")
     lines: list[list[list[Any]]] = [[[]]]
-    for node in parse(latex[at:]):
+    for node in parse(latex):
         if getattr(node, "macroname", "") in ("\\", "tabularnewline", "cr"):
             lines.append([[]])
         elif getattr(node, "specials_chars", "") == "&":
@@ -65,22 +68,49 @@ def grid_of(latex: str, environment: Environment, renderer: Renderer, place: str
         else:
             lines[-1][-1].append(node)
     # Unlike HTML, LaTeX leaves an empty cell under a `\multirow`, so only columns are spread at first.
-    rows = list(
-        spread_spans(([(renderer.text(cell), 1, _span(cell, "multicolumn")) for cell in line] for line in lines), place)
+    widths = [[_span(cell, "multicolumn") for cell in line] for line in lines]
+    texts = (
+        [(renderer.text(cell), 1, width) for cell, width in zip(*own, strict=True)]
+        for own in zip(lines, widths, strict=True)
     )
-    heights = list(
-        spread_spans(
-            ([(str(_span(cell, "multirow")), 1, _span(cell, "multicolumn")) for cell in line] for line in lines), place
-        )
-    )
+    rows = list(spread_spans(texts, place))
     width = max(map(len, rows))
     rows = [row + [""] * (width - len(row)) for row in rows]
-    for row, own in enumerate(heights):
-        for col, height in enumerate(map(int, own)):
-            for other in range(max(row + min(height + 1, 0), 0), min(row + max(height, 0), len(rows) - 1)):
-                rows[other][col] = rows[other][col] or rows[row][col]
+    for row, (line, own) in enumerate(zip(lines, widths, strict=True)):
+        col = 0
+        for cell, spread in zip(line, own, strict=True):
+            height, across = _block(cell)
+            for other in range(max(row + min(height + 1, 0), 0), min(row + max(height, 1), len(rows))):
+                for beside in range(col, min(col + max(spread, across), width)):
+                    # The empty line after a table's last `\\` is no row.
+                    if other < len(rows) - 1 or any(rows[other]):
+                        rows[other][beside] = rows[other][beside] or rows[row][col]
+            col += max(spread, 1)
     used = [col for col in range(width) if any(row[col] for row in rows)]
     return [[row[col] for col in used] for row in rows if any(row)]
+
+
+def _printed_once(latex: str) -> str:
+    """The rows of a table that may run over pages: its first head, and its body."""
+    if "\\startdata" in latex:  # AASTeX's deluxetable
+        head = re.search(r"\\tablehead\b", latex)
+        body = latex.partition("\\startdata")[2].partition("\\enddata")[0]
+        return f"{argument(latex, head.end())[0] if head else ''} \\\\ {body}"
+    *parts, body = _PART_END.split(latex)
+    heads = dict(zip(parts[1::2], parts[::2], strict=True))
+    return f"{heads.get('firsthead', heads.get('head', ''))} \\\\ {body}" if parts else body
+
+
+def _block(nodes: list[Any]) -> tuple[int, int]:
+    """How many rows and columns a cell covers, where the source leaves those cells empty."""
+    for node in nodes:
+        if getattr(node, "macroname", "") in ("SetCell", "Block"):
+            given = node.latex_verbatim()
+            if block := re.match(r"\\Block\s*(?:\[[^\]]*\])?\s*\{(\d{1,4})-(\d{1,4})\}", given):
+                return int(block[1]), int(block[2])
+            sizes = dict(re.findall(r"\b([rc])\s*=\s*(\d{1,4})", given))
+            return int(sizes.get("r", 1)), int(sizes.get("c", 1))
+    return _span(nodes, "multirow"), 1
 
 
 def _span(nodes: list[Any], name: str) -> int:
