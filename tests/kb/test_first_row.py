@@ -15,17 +15,18 @@ KB = "id,name,types\nb,Brest,port\ns,Sète,port\nc,Cork,port\nh,Hafen,word\n"
     [
         ("Brest\nCork\n", ["b", "c"]),
         ("SETE\nCork\n", ["s", "c"]),
-        ("Brest,Bretagne\nCork,Munster\n", ["b", None, "c", None]),
+        ("Brest,Bretagne\nCork,Munster\n", ["b", "c"]),
         ("Reiseziel\nCork\n", ["c"]),
         ("Wo,,Was\nZiel,Gebiet,Thema\nCork,,\n", ["c"]),
-        ("Ziel,,Thema\nBrest,Nord,Fisch\nCork,,\n", ["b", None, None, "c"]),
+        ("Ziel,,Thema\nBrest,Nord,Fisch\nCork,,\n", ["b", "c"]),
         ("hafen\nCork\n", ["c"]),
         ("Brest,Cork\n12,14\n9,7\n", []),
     ],
 )
 def test_the_kb_tells_a_header_from_data(tabel, table, ids):
-    assert tabel.ids(KB, table) == ids
-    assert Linker("kb.csv").link("table.csv")["entity_id"].to_list() == ids
+    tabel.ids(KB, table)
+    for links in (tabel.links, Linker("kb.csv").link("table.csv")):
+        assert links.filter(col=0).select("row", "entity_id").rows() == list(enumerate(ids))
 
 
 def test_in_an_encyclopedia_the_first_name_must_be_of_its_columns_type(tabel, monkeypatch):

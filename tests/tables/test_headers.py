@@ -124,6 +124,10 @@ def test_an_empty_row_does_not_make_notes_of_the_rows_above_it(table_of, rows):
     assert table_of([["Ziel", "Art"], *rows]).rows == list(filter(None, rows))
 
 
+def test_a_word_of_headers_in_a_single_column_is_data(table_of):
+    assert table_of([["Reederei"], ["Total"], ["Stena"]]).rows == [["Total"], ["Stena"]]
+
+
 def test_a_header_shorter_than_its_rows(table_of):
     assert len(table_of([HEADERS[:2], *ROWS]).rows) == len(ROWS)
 

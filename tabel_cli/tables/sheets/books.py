@@ -1,6 +1,7 @@
 """A workbook's cells, merged ranges and number formats. calamine reads the cells of XLSX, XLS and ODS alike."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from tabel_cli.tables.sheets.number_formats import adds_to_digits, format_of
 Range = tuple[tuple[int, int], tuple[int, int]]  # the first and the last cell, each as row and column from 0
 Formats = list[tuple[int, int, str]]  # row, column and number format
 MAX_CELLS = 100_000_000  # of the rectangle around a sheet's values, which calamine holds in memory
+_FAR_CELL = re.compile(r"""r=["'][A-Z](?:[A-Z]|[0-9]{7})""")  # without one, a sheet is surely within that limit
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
@@ -92,7 +94,7 @@ class Book:
 
     def _xlsx_formats(self, package: xlsx.Package, name: str) -> Formats:
         xml, place = package.sheet_xml(name), f"{self.place} sheet {name}"
-        rows, columns = xlsx.filled_size(xml)
+        rows, columns = xlsx.filled_size(xml) if _FAR_CELL.search(xml) else (0, 0)
         if rows * columns > MAX_CELLS:
             last = f"{xlsx.column_letters(columns - 1)}{rows}"
             raise TabelError(f"{place}: reaches to {last}, more than {MAX_CELLS:,} cells; clear any stray ones")

@@ -66,7 +66,8 @@ def _below_notes(top: list[Row], first: int) -> int | None:
         widest = max(extents[first:at])
         is_wider = extents[at] > widest and 2 * sum(extent > widest for extent in below) >= len(below)
         is_apart = top[at][0] > top[at - 1][0] + 1
-        have_keys = not _has_key(cells) and all(_has_key(note) or filled(note) == 1 for note in notes)
+        have_keys = any(map(_has_key, notes)) and not _has_key(cells)
+        have_keys = have_keys and all(_has_key(note) or filled(note) == 1 for note in notes)
         is_note = extents[at] <= 2 and 2 * sum(extent > extents[at] for extent in below) > len(below)
         is_second_header = not is_apart and notes[-1][0] and not cells[0]
         if not (is_wider or is_apart or have_keys) or is_note or is_second_header:
@@ -83,7 +84,7 @@ def _below_notes(top: list[Row], first: int) -> int | None:
         if (is_apart or have_keys) and not (starts_with_header or seen.like_data or _are_rows(notes, data)):
             is_narrower = len(below) > len(notes) > 1 and max(extents[at:]) < widest == 2
             is_typed = seen.some_header and (have_keys or not own.over_values or len(notes) > 1)
-            are_notes = is_narrower or (have_keys and any(map(_has_key, notes))) or _are_dated(notes, [cells, *data])
+            are_notes = is_narrower or have_keys or _are_dated(notes, [cells, *data])
             if seen.mostly_labels or is_typed or (is_apart and are_notes):
                 return at
     return None

@@ -34,8 +34,13 @@ def column_letters(number: int) -> str:
 
 
 def attribute(name: str, attributes: str) -> str:
-    found = re.search(rf"""\s{name}=["']([^"']*)""", attributes)
+    found = _attribute_pattern(name).search(attributes)
     return found[1] if found else ""
+
+
+@cache
+def _attribute_pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"""\s{name}=["']([^"']*)""")
 
 
 def place_of(reference: str) -> tuple[int, int]:
