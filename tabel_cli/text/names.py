@@ -88,13 +88,16 @@ def folded(text: str) -> str:
 
 def _split(text: str) -> list[str]:
     text = folded(text)
+    if text.isdecimal():
+        return [text]
     if text.isascii() and text.replace(" ", "").isalpha() and "ty " not in text:  # most names, and no `twenty one`
         return text.split()[:MAX_TOKENS]
     return _TOKEN.findall(_APOSTROPHE.sub("", text) if "'" in text else text)[:MAX_TOKENS]
 
 
 def _number(token: str) -> tuple[str, float]:
-    digits = anyascii(plain_digits(token.lstrip("#").rstrip("stndrh")))
+    digits = token if token.isdecimal() else plain_digits(token.lstrip("#").rstrip("stndrh"))
+    digits = digits if digits.isascii() else anyascii(digits)
     whole, _, fraction = digits.partition(".")
     # 8.0 is 8, but version 3.10 is not 3.1. Before a unit, it is the amounts that are compared.
     return (whole.lstrip("0") or "0") + f".{fraction}" * bool(fraction.strip("0")), min(float(digits), 1e38)
