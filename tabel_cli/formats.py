@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import children, reading, suffix, visible_files
+from tabel_cli.papers.readers import PDF_ADVICE, marked_up_format
 from tabel_cli.progress import log
 from tabel_cli.tables import sheets
 from tabel_cli.tables.inputs import TableInput, absolute, printable
@@ -22,6 +23,8 @@ _MODULES = {
     "s2abel": "papers.readers.s2abel",
     "latex": "papers.readers.latex",
     "tei": "papers.readers.tei",
+    "jats": "papers.readers.jats",
+    "latexml": "papers.readers.latexml",
 }
 FORMATS = (*sheets.FORMATS, *_MODULES)
 _SUFFIXES = sheets.SUFFIXES | {".tex": "latex", ".xml": "tei", ".tei": "tei"}
@@ -76,7 +79,8 @@ def _below(folder: Path, given: str | None) -> Iterator[tuple[Path, str]]:
             elif (format := _recognise(path)) and (format != "latex" or given in (None, "latex")):
                 yield path, given or format
             else:
-                log.warning(f"{printable(path)}: skipped, as it is in no table format")
+                reason = PDF_ADVICE if suffix(path) == ".pdf" else "it is in no table format"
+                log.warning(f"{printable(path)}: skipped, as {reason}")
 
 
 def _beside_paper(folder: Path) -> Iterator[tuple[Path, str]]:
@@ -94,6 +98,8 @@ def _beside_paper(folder: Path) -> Iterator[tuple[Path, str]]:
 def _recognise(path: Path, *, is_named: bool = False) -> str | None:
     """A JSON or XML file in a folder may be anything, and counts only if its content says so."""
     ending = suffix(path)
+    if paper := marked_up_format(path):
+        return paper
     if ending in _SUFFIXES and (is_named or ending != ".xml"):
         return _SUFFIXES[ending]
     if ending in _ARCHIVES:
@@ -102,8 +108,10 @@ def _recognise(path: Path, *, is_named: bool = False) -> str | None:
         return "s2abel" if any(name.endswith("papers.jsonl") for name in names_in(path)) else "latex"
     with reading(path) as stream:
         start = stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if ending == ".xml":
-        return "tei" if b"<TEI" in start else None
+    if start.startswith(b"%PDF") and is_named:
+        raise TabelError(f"{printable(path)}: {PDF_ADVICE}")
+    if ending in (".xml", ".pdf"):
+        return None
     if ending in _JSON:
         if re.match(rb"\[\s*\[", start):
             return "turl-records"
