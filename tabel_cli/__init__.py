@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tabel_cli.errors import TabelError
 
 if TYPE_CHECKING:
-    from tabel_cli.api import index, link
+    from tabel_cli.api import dedupe, evaluate, index, link, train
     from tabel_cli.linker import Linker
 
 __version__ = "0.2.0"
-__all__ = ["Linker", "TabelError", "index", "link"]
+__all__ = ["Linker", "TabelError", "dedupe", "evaluate", "index", "link", "train"]
 
 
 def __getattr__(name: str) -> Any:

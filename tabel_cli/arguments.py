@@ -1,7 +1,7 @@
 """What Python callers pass: paths, data frames and reading options, as the inputs that the readers take."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
@@ -12,14 +12,18 @@ import polars as pl
 from tabel_cli.errors import TabelError
 from tabel_cli.files import rereadable, visible_files
 from tabel_cli.kb.inputs import KBInput
+from tabel_cli.tables.added import frames_as_read, with_added
 from tabel_cli.tables.decisions import Decision, decisions_in, read_decisions
 from tabel_cli.tables.inputs import TableInput
+from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.sheets.frames import as_text
 from tabel_cli.tables.sheets.sheet import checked
 from tabel_cli.tables.table import PART_ROWS, Table
 
 _TABLE_OPTIONS = {one.name: one for one in fields(TableInput) if one.name != "paths"}
 _KB_OPTIONS = {one.name: one for one in fields(KBInput) if one.name != "paths"}
+
+_SYNONYMS = {"column": "columns", "name_columns": "name_column"}
 
 
 def several(value: Any) -> tuple[Any, ...]:
@@ -30,10 +34,24 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def rules(must_match: Any = (), column_types: Any = (), one_to_one: bool = False, split: Any = None) -> dict[str, Any]:
+    """Those that are given, as the settings hold them. A dict stands for `KEY=VALUE` texts."""
+
+    def texts(given: Any) -> tuple[str, ...]:
+        if isinstance(given, Mapping):
+            return tuple(f"{key}={value}" for key, values in given.items() for value in several(values))
+        return tuple(map(str, several(given)))
+
+    found = {"must_match": texts(must_match), "column_types": texts(column_types), "one_to_one": bool(one_to_one)}
+    separator = {} if split is None else {"split": {"\\n": "\n", "\\t": "\t"}.get(split, split)}
+    return {name: value for name, value in found.items() if value} | separator
+
+
 def _typed(options: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
     """One value stands for a list of one, and a column's number for its text."""
     typed: dict[str, Any] = {}
     for name, value in options.items():
+        name = _SYNONYMS.get(name, name)
         if name not in known:
             raise TabelError(f'"{name}" is not an option here; the options for reading are {", ".join(known)}')
         if isinstance(known[name].default, tuple):
@@ -53,7 +71,8 @@ def kb_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those for the tables, and those for the KB. A name that both have is the KB's only with `kb_` before it."""
-    for_kb = {name for name in options if name.removeprefix("kb_") in _KB_OPTIONS and name not in _TABLE_OPTIONS}
+    known = {*_KB_OPTIONS, "name_columns"}
+    for_kb = {name for name in options if name.removeprefix("kb_") in known and name not in _TABLE_OPTIONS}
     for_tables = {name: value for name, value in options.items() if name not in for_kb}
     return table_options(for_tables), kb_options({name: options[name] for name in for_kb})
 
@@ -70,9 +89,25 @@ def kb_input(kb: Any, options: Mapping[str, Any], scratch: Path) -> KBInput:
 
 def table_input(tables: Any, options: Mapping[str, Any]) -> tuple[TableInput, dict[str, pl.DataFrame]]:
     """The files, and the frames by their table ids."""
-    named = _named(tables, "table")
+    named = named_tables(tables)
     paths = tuple(Path(item) for item in named.values() if is_path(item))
     return TableInput(paths, **options), {name: as_frame(item) for name, item in named.items() if not is_path(item)}
+
+
+def named_tables(tables: Any) -> dict[str, Any]:
+    return _named(tables, "table")
+
+
+def with_columns_added(tables: Any, shards: Iterable[Shard], cells: pl.DataFrame) -> Any:
+    """The `table` layout: the user's own frames, and the text of any files. Several come as a dict by table id."""
+    given = {name: table for name, table in named_tables(tables).items() if not is_path(table)}
+    frames = frames_as_read(shards) if len(given) < len(named_tables(tables)) else {}
+    frames |= {name: as_frame(table) for name, table in given.items()}
+    own = cells.partition_by("table_id", as_dict=True)
+    found = {
+        name: with_added(given.get(name), frame, own.get((name,), cells.clear())) for name, frame in frames.items()
+    }
+    return found if isinstance(tables, Mapping) or len(found) != 1 else next(iter(found.values()))
 
 
 def _named(given: Any, name: str) -> dict[str, Any]:

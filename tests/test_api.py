@@ -53,7 +53,7 @@ def test_a_pandas_index_is_data_unless_it_only_numbers_the_rows():
 def test_layouts():
     found = tabel_cli.link(pl.DataFrame(TABLE), KB, layout="candidates", **COLUMNS)
     assert found.filter(rank=1)["entity_id"].to_list() == ["8", "7"]
-    with pytest.raises(tabel_cli.TabelError, match="choose from links, candidates"):
+    with pytest.raises(tabel_cli.TabelError, match="choose from links, table, candidates"):
         tabel_cli.link(pl.DataFrame(TABLE), KB, layout="wide")
 
 

@@ -14,6 +14,7 @@ LAYERS = [
     "runner",
     "training",
     "evaluation output",
+    "duplicates",
     "linker",
     "arguments",
     "stages",

@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from tabel_cli.cli import options as shared
+from tabel_cli.errors import TabelError
 
 app = typer.Typer()
 
@@ -31,6 +32,8 @@ def evaluate(
         list[str] | None, Option(help="With --fold: train without position, row, column, text or source. Repeatable.")
     ] = None,
     plot: Annotated[Path | None, Option(help="Papers: draw the threshold sweep, as .png, .svg or .pdf.")] = None,
+    cta: Annotated[Path | None, Option(help="Score column types in place of links, against this gold file.")] = None,
+    cpa: Annotated[Path | None, Option(help="Score column relations in place of links, likewise.")] = None,
     kb: shared.KB = None,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
@@ -45,7 +48,12 @@ def evaluate(
         check_name(plot, endings=(".png", ".svg", ".pdf"))
     request = Request(kb=shared.kb_input(kb), outputs=[plot] if plot else [], needs_kb=True)
     experiment = Experiment(stage, tuple(model or ()), gold_types, gold_candidates, tuple(without or ()))
-    metrics = evaluation.evaluate(workspace, request, execution, experiment, fold)
+    if not (cta or cpa):
+        metrics = evaluation.evaluate(workspace, request, execution, experiment, fold)
+    elif fold or plot or experiment != Experiment():
+        raise TabelError("--cta and --cpa take none of the options for scoring links")
+    else:
+        metrics = evaluation.evaluate_columns(workspace, request, execution, cta, cpa)
     if plot:
         from tabel_cli.evaluation.plots import plot_sweep
 

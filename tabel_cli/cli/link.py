@@ -12,13 +12,22 @@ from tabel_cli.cli import reading
 app = typer.Typer()
 
 
-@shared.command(app, "link", given=reading.tables, source=reading.kb, execution=shared.execution_options)
+@shared.command(
+    app,
+    "link",
+    given=reading.tables,
+    source=reading.kb,
+    layout=shared.layout_options,
+    rules=shared.rule_options,
+    execution=shared.execution_options,
+)
 def link(
     given: Any,
     source: Any,
+    layout: Any,
+    rules: Any,
     execution: Any,
     out: Annotated[Path, Option("--out", "-o", help="The result: .csv, .parquet or .xlsx.")] = Path("links.csv"),
-    layout: shared.Layout = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page for checking the links.")] = None,
     decisions: shared.Decisions = None,
     threshold: shared.Threshold = None,
@@ -28,16 +37,17 @@ def link(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Link tables to a KB, from start to finish. No setting of an earlier command counts."""
-    from tabel_cli.runner.exports import check_name, export, summarise
+    from tabel_cli.runner.exports import check_name, export
     from tabel_cli.runner.runs import Request, running
+    from tabel_cli.stages.decide import summarise
     from tabel_cli.stages.settings import Choices
 
-    check_name(out, layout)
+    check_name(out, layout.name)
     if report:
         check_name(report, endings=shared.PAGE_ENDINGS)
-    choices, outputs = Choices(k, backend, model or (), threshold), [out, *([report] if report else [])]
+    choices, outputs = Choices(k, backend, model or (), threshold, rules=rules), [out, *([report] if report else [])]
     request = Request(given, source, choices, decisions or (), outputs=outputs, from_defaults=True)
-    with running(workspace, "link-rows-cols", request, execution) as pipeline:
+    with running(workspace, layout.stage, layout.asked_with(request), execution) as pipeline:
         if execution.shard:
             print(f"part {execution.shard} is done; when all are, run `tabel export {out}`")
             return

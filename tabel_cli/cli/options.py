@@ -13,6 +13,7 @@ from tabel_cli.cli import reading
 
 if TYPE_CHECKING:
     from tabel_cli.runner.executors import Execution
+    from tabel_cli.runner.exports import Layout
 
 WORKSPACE = Path("tabel-work")
 PAGE_ENDINGS = (".html", ".htm")
@@ -30,12 +31,11 @@ Threshold = Annotated[float | None, Option(help="The least score that links.  [d
 Decisions = Annotated[
     list[Path] | None, Option(help="A file of your own answers, kept for later runs on this KB. Repeatable.")
 ]
-Layout = Annotated[
-    str | None,
-    Option(
-        help="links, table (yours, with links added), candidates or semtab.  [default: table for .xlsx, else links]"
-    ),
-]
+_LAYOUTS = (
+    "links, table (yours, with links added), candidates, new-entities (the NIL mentions, as KB rows), column-types, "
+    "column-relations, results (a paper's numbers), semtab, semtab-cta or semtab-cpa."
+    "  [default: table for .xlsx, else links]"
+)
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -83,6 +83,32 @@ def execution_options(
     from tabel_cli.runner.executors import Execution
 
     return Execution(**given)
+
+
+def layout_options(
+    layout: Annotated[str | None, Option(help=_LAYOUTS)] = None,
+    add: Annotated[list[str] | None, Option(metavar="COLUMN", help="A KB column to bring along. Repeatable.")] = None,
+    evidence: Annotated[bool, Option("--evidence", help="With candidates: add what `explain` shows.")] = False,
+    column_targets: Annotated[Path | None, Option(help="A SemTab file of the columns or pairs to answer for.")] = None,
+) -> "Layout":
+    from tabel_cli.runner.exports import Layout
+
+    return Layout(layout, tuple(add or ()), evidence, column_targets)
+
+
+def rule_options(
+    must_match: Annotated[
+        list[str] | None, Option(metavar="COLUMN[=KB_COLUMN]", help="No link where the two disagree. Repeatable.")
+    ] = None,
+    column_type: Annotated[
+        list[str] | None, Option(metavar="COLUMN=TYPE", help="Link a column only to this type. Repeatable.")
+    ] = None,
+    one_to_one: Annotated[bool, Option("--one-to-one", help="Link no entity twice in a column.")] = False,
+    split: Annotated[str | None, Option(metavar="TEXT", help='Link each part of a cell, between ";", say.')] = None,
+) -> dict[str, Any]:
+    from tabel_cli.arguments import rules
+
+    return rules(must_match, column_type, one_to_one, split)
 
 
 def kb_input(paths: list[Path] | None) -> Any:

@@ -28,8 +28,10 @@ KBSeparator = Annotated[str | None, Option("--separator", "--kb-separator", help
 KBHeaderRow = Annotated[int | None, Option("--header-row", "--kb-header-row", min=0, help=_HEADER_ROW)]
 KBSheets = Annotated[list[str] | None, Option("--sheet", "--kb-sheet", help=_SHEETS)]
 KBFormat = Annotated[str | None, Option("--format", "--kb-format", help=_FORMAT)]
-IdColumn = Annotated[str | None, Option(help='The KB\'s id column.  [default: "id"]')]
-NameColumn = Annotated[str | None, Option(help='The KB\'s name column.  [default: "name"]')]
+IdColumn = Annotated[str | None, Option(help="The KB's id column.  [default: \"id\", or else the row's number]")]
+NameColumn = Annotated[
+    list[str] | None, Option(help='The KB\'s name column. Repeat it for a name in several.  [default: "name"]')
+]
 AliasColumns = Annotated[list[str] | None, Option(help="A KB column of other names. Repeatable.")]
 Language = Annotated[str, Option(help="The language to take from Wikidata or triples.")]
 Types = Annotated[list[str] | None, Option(help="Keep only entities of this type. Repeatable.")]
@@ -38,7 +40,8 @@ Types = Annotated[list[str] | None, Option(help="Keep only entities of this type
 def tables(
     tables: Annotated[list[Path], Argument(help="Files or folders of tables or papers.", show_default=False)],
     column: Annotated[
-        list[str] | None, Option(help="A column to link, by header or number from 0. Repeatable.")
+        list[str] | None,
+        Option(help="A column to link, by header or number from 0; A+B for a name in two. Repeatable."),
     ] = None,
     format: Annotated[str | None, Option(help="The tables' format.  [default: recognised]")] = None,
     encoding: Encoding = "utf-8",
@@ -98,7 +101,7 @@ def kb_arguments(
         header_row,
         tuple(sheet or ()),
         id_column=id_column,
-        name_column=name_column,
+        name_column=tuple(name_column or ()),
         alias_columns=tuple(alias_column or ()),
         language=language,
         types=tuple(type or ()),

@@ -1,4 +1,4 @@
-"""The commands that show a workspace's results: `export`, `explain`, `report` and `status`."""
+"""The commands that show a workspace's results: `explain`, `report` and `status`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,22 +10,6 @@ from tabel_cli.cli import options as shared
 
 app = typer.Typer()
 _LAST = "link-rows-cols"
-
-
-@shared.command(app, "export")
-def export(
-    out: Annotated[Path, Argument(help="A .csv, .parquet or .xlsx file.")],
-    layout: shared.Layout = None,
-    workspace: shared.Workspace = shared.WORKSPACE,
-) -> None:
-    """Write the links to a file."""
-    from tabel_cli.runner import exports
-    from tabel_cli.runner.runs import Request, running
-
-    exports.check_name(out, layout)
-    with running(workspace, _LAST, Request(outputs=[out])) as pipeline:
-        exports.export(pipeline, out, layout)
-        print(f"{out}: {exports.summarise(pipeline.links()).total():,} mentions")
 
 
 @shared.command(app, "explain")

@@ -73,8 +73,9 @@ _plain_stage("classify-cells", "Find the cells that are mentions, and their type
 _plain_stage("match-sources", "Find the reference that introduced each mention of a paper.")
 
 
-@shared.command(app, "retrieve", execution=shared.execution_options)
+@shared.command(app, "retrieve", rules=shared.rule_options, execution=shared.execution_options)
 def retrieve(
+    rules: Any,
     execution: Any,
     k: shared.K = None,
     backend: shared.Backend = None,
@@ -83,14 +84,15 @@ def retrieve(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Find each mention's candidates. A model replaces the embeddings of `dense`."""
-    _run("retrieve", workspace, execution, kb, model, k=k, backend=backend)
+    _run("retrieve", workspace, execution, kb, model, k=k, backend=backend, rules=rules)
 
 
 _plain_stage("disambiguate", "Score each candidate for its cell alone.")
 
 
-@shared.command(app, "link-rows-cols", execution=shared.execution_options)
+@shared.command(app, "link-rows-cols", rules=shared.rule_options, execution=shared.execution_options)
 def link_rows_cols(
+    rules: Any,
     execution: Any,
     model: shared.Model = None,
     threshold: shared.Threshold = None,
@@ -99,4 +101,10 @@ def link_rows_cols(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Choose each link in the light of its row and column."""
-    _run("link-rows-cols", workspace, execution, kb, model, threshold=threshold, decisions=decisions)
+    _run("link-rows-cols", workspace, execution, kb, model, threshold=threshold, decisions=decisions, rules=rules)
+
+
+@shared.command(app, "annotate-columns", execution=shared.execution_options)
+def annotate_columns(execution: Any, kb: shared.KB = None, workspace: shared.Workspace = shared.WORKSPACE) -> None:
+    """Find each linked column's type, and the properties that the other columns hold."""
+    _run("annotate-columns", workspace, execution, kb)

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from tabel_cli import text
 from tabel_cli.errors import TabelError
 from tabel_cli.kb import embedding, profiles
 from tabel_cli.kb.arrays import ArrayFolder
-from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE, SCHEMA
+from tabel_cli.kb.classes import store_tree
+from tabel_cli.kb.entities import ATTRIBUTE, BATCH, NUMBERED, PLACE, SCHEMA, TREE
 from tabel_cli.kb.forms import (
     CODED_WORDS,
     MINOR_WORDS,
@@ -49,9 +51,23 @@ def steps(source: KBInput) -> dict[str, Callable[[Index], Entries]]:
     }
 
 
-def _complete(source: KBInput, attributes: dict[str, None]) -> Iterator[pl.DataFrame]:
-    """The readers' frames with all columns. `attributes` grows as new ones appear."""
+@dataclass
+class _Seen:
+    """Besides the entities. It grows as the files are read."""
+
+    attributes: dict[str, None] = field(default_factory=dict)
+    tree: list[pl.DataFrame] = field(default_factory=list)
+    numbered: bool = False
+
+
+def _complete(source: KBInput, seen: _Seen) -> Iterator[pl.DataFrame]:
+    """The readers' frames of entities, with all columns."""
+    attributes = seen.attributes
     for frame in read_entities(source):
+        if frame.schema == TREE:
+            seen.tree.append(frame)
+            continue
+        seen.numbered |= NUMBERED in frame.columns
         attributes |= dict.fromkeys(name for name in frame.columns if name.startswith(ATTRIBUTE))
         missing = [name for name in (*SCHEMA, *attributes) if name not in frame.columns]
         frame = frame.with_columns(pl.lit(None, SCHEMA.get(name, pl.String)).alias(name) for name in missing)
@@ -68,7 +84,7 @@ def _complete(source: KBInput, attributes: dict[str, None]) -> Iterator[pl.DataF
 
 
 def _store_entities(index: Index, source: KBInput) -> Entries:
-    attributes: dict[str, None] = {}
+    seen = _Seen()
     id_hashes, popularity = [], []
     described = aliased = 0
     schema = pl.DataFrame(schema={**SCHEMA, "attributes": pl.List(pl.String)}).to_arrow().schema
@@ -77,7 +93,7 @@ def _store_entities(index: Index, source: KBInput) -> Entries:
         pa.ipc.new_file(stream, schema) as writer,
         track("read entities", None, "entities") as advance,
     ):
-        for frame in _complete(source, attributes):
+        for frame in _complete(source, seen):
             writer.write_table(frame.drop(PLACE).rechunk().to_arrow())
             id_hashes.append(hashes(frame["id"]))
             popularity.append(frame["popularity"].fill_nan(None).fill_null(0).to_numpy())
@@ -93,14 +109,16 @@ def _store_entities(index: Index, source: KBInput) -> Entries:
     # How few entities are as popular: the same scale for link counts, page views or sales.
     amounts = np.concatenate(popularity)
     index.arrays.append("popularity.values", np.log(count / (count - np.searchsorted(np.sort(amounts), amounts))))
-    names = [name.removeprefix(ATTRIBUTE) for name in attributes]
-    return {"entities": count, "attributes": names, "described": described / count, "aliased": aliased / count}
+    store_tree(index, seen.tree)
+    names = [name.removeprefix(ATTRIBUTE) for name in seen.attributes]
+    shares = {"described": described / count, "aliased": aliased / count}
+    return {"entities": count, "attributes": names, NUMBERED: seen.numbered} | shares
 
 
 def _refuse_repeats(source: KBInput, suspects: np.ndarray) -> None:
     """Only hashes were kept, so read the files again to name the places."""
     places: dict[str, str] = {}
-    for frame in _complete(source, {}) if len(suspects) else []:
+    for frame in _complete(source, _Seen()) if len(suspects) else []:
         for entity_id, place in frame.filter(np.isin(hashes(frame["id"]), suspects)).select("id", PLACE).iter_rows():
             if entity_id in places:
                 raise TabelError(f'{place}: id "{entity_id}" is also on {places[entity_id]}; ids must be unique')
@@ -129,7 +147,8 @@ def _store_words(index: Index) -> Entries:
     ).str.head(10 * MAX_DESCRIPTION_WORDS)
     with track("split words", len(index), "entities") as advance:
         for entities in index.batches():
-            forms = forms_of(entities)
+            # A number in a cell never means the KB's row of that number.
+            forms = forms_of(entities.with_columns(id="name") if index.manifest.get(NUMBERED) else entities)
             arrays.append_offsets("owned.starts", starts_of(np.bincount(forms["entity"], minlength=len(entities))))
             arrays.append("forms.kinds", forms["kind"].to_numpy())
             arrays.append("forms.hashes", spelling_hashes(forms["text"]))

@@ -27,6 +27,9 @@ SCHEMA = pl.Schema(
 )
 ATTRIBUTE = "attribute:"  # the prefix of a reader's other columns, all of them text
 PLACE = "place"  # where each entity is in its file, for messages
+NUMBERED = "numbered"  # the frames with this column have their rows' numbers for ids
+RELATIONS = "relations"  # each is a property, a space and another entity's id, until `with_relations` has named it
+TREE = pl.Schema({"type": pl.String, "parent": pl.String})  # a reader may also give frames of the class tree
 
 
 def frames_of(entities: Iterable[dict[str, Any]]) -> Iterator[pl.DataFrame]:
@@ -35,7 +38,8 @@ def frames_of(entities: Iterable[dict[str, Any]]) -> Iterator[pl.DataFrame]:
         names = dict.fromkeys(name for entity in batch for name in entity)
         for entity in batch:
             entity[PLACE] = printable(entity[PLACE])
-        yield pl.DataFrame(batch, schema={name: SCHEMA.get(name, pl.String) for name in names})
+        known = {**SCHEMA, RELATIONS: _TEXTS}
+        yield pl.DataFrame(batch, schema={name: known.get(name, pl.String) for name in names})
 
 
 def text_of(value: Any) -> str | None:

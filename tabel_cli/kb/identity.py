@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tabel_cli.kb.entities import NUMBERED
 from tabel_cli.kb.index import Index
 from tabel_cli.tables.decisions import comparable
 
@@ -23,7 +24,10 @@ def overlap(earlier: dict[str, Any], index: Index) -> float:
     """About what share of the smaller KB's entities the other has too, with the same id and name."""
     ids, names = zip(*earlier["sample"], strict=True)
     positions = index.positions_of(pl.Series(ids, dtype=pl.String)).fill_null(-1).to_numpy()
-    kept = np.mean(list(map(_likeness, names, index.take(positions, ["name"])["name"])))
+    likeness = np.array(list(map(_likeness, names, index.take(positions, ["name"])["name"])))
+    if index.manifest.get(NUMBERED) and (likeness[positions >= 0] < 1).any():
+        return 0  # rows may have moved, and then their numbers name other entities
+    kept = likeness.mean()
     return float(kept) * earlier["size"] / min(earlier["size"], len(index))
 
 

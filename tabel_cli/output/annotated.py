@@ -1,8 +1,8 @@
-"""The user's own table, with an id, a name and a score added for each linked column."""
+"""The user's own table, with columns added."""
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count, groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,27 @@ from tabel_cli.files import atomic
 from tabel_cli.output.extended import Added, write_extended
 from tabel_cli.output.workbook import NewSheet, write_workbook
 from tabel_cli.progress import log
+from tabel_cli.tables.added import added_headers
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.spreadsheet import HoldsNames, Spreadsheets
 from tabel_cli.tables.sheets import WORKBOOKS
 from tabel_cli.tables.sheets.formulas import guarded
 from tabel_cli.tables.sheets.sheet import Sheet
 
-_ADDED = ("entity_id", "entity_name", "score")
 Line = tuple[int, list[str], list[Any]]  # its number in the file, its own cells, and the added ones
 
 
 class _Links:
-    """Hands out the links in the order of the input, so that they are never all in memory."""
+    """Hands out the added values in the order of the input, so that they are never all in memory.
+
+    The frames have `table_id`, `row` and `col`, and then what that cell adds.
+    """
 
     def __init__(self, frames: Callable[[], Iterator[pl.DataFrame]]) -> None:
         linked = pl.concat(frame.select("table_id", "col").unique() for frame in frames()).unique().sort("col")
         self._columns = dict(linked.group_by("table_id").agg("col").iter_rows())
-        rows = (link for frame in frames() for link in frame.select("table_id", "row", "col", *_ADDED).iter_rows())
+        self._values = next(frames()).columns[3:]
+        rows = (link for frame in frames() for link in frame.iter_rows())
         self._rows = (
             (key, {link[2]: link[3:] for link in group}) for key, group in groupby(rows, lambda link: link[:2])
         )
@@ -37,26 +41,14 @@ class _Links:
 
     def lines(self, table_id: str, sheet: Sheet) -> Iterator[Line]:
         columns = self._columns.get(table_id, [])
+        headers, nothing = added_headers(sheet.headers, columns, self._values), (None,) * len(self._values)
         for line, cells in sheet.header_rows:
-            yield line, cells, _added_headers(sheet.headers, columns) if line == sheet.header_rows[-1][0] else []
+            yield line, cells, headers if line == sheet.header_rows[-1][0] else []
         for row, (line, cells) in enumerate(sheet.rows):
             links: dict[int, Any] = {}
             if self._next[0] == (table_id, row):
                 links, self._next = self._next[1], next(self._rows, (None, {}))
-            found = (links.get(col, (None,) * 3) for col in columns)
-            yield line, cells, [value for link in found for value in (link if link[0] is not None else (None,) * 3)]
-
-
-def _added_headers(headers: list[str], columns: list[int]) -> list[str]:
-    """Unlike any other header, also where the table is an earlier result."""
-    added: list[str] = []
-    taken = set(map(str.casefold, headers))
-    for col in columns:
-        name = (headers[col] if col < len(headers) else "") or str(col)
-        choices = ([f"{name}_{suffix}{f'_{n}' * (n > 1)}" for suffix in _ADDED] for n in count(1))
-        added += next(names for names in choices if taken.isdisjoint(map(str.casefold, names)))
-        taken.update(map(str.casefold, added[-len(_ADDED) :]))
-    return added
+            yield line, cells, [value for col in columns for value in links.get(col, nothing)]
 
 
 def write_annotated(

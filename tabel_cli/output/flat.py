@@ -1,6 +1,6 @@
 """Files with one row per mention or candidate, written shard by shard."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -8,19 +8,21 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from tabel_cli.files import atomic
+from tabel_cli.kb.columns import added_values
 from tabel_cli.kb.index import Index
 from tabel_cli.tables.shard import CELL
 from tabel_cli.tables.sheets.formulas import guarded_column
 
 
-def candidates(links: pl.DataFrame, index: Index) -> pl.DataFrame:
-    pairs = links.select(
-        *CELL, "mention", "candidates", "scores", rank=pl.int_ranges(1, pl.col("scores").list.len() + 1)
-    )
-    pairs = pairs.explode("candidates", "scores", "rank", empty_as_null=False)
-    entities = index.take(pairs["candidates"].to_numpy(), ["id", "name"])
-    score = pl.col("scores").cast(pl.Float64).round(4)
-    return pairs.select(*CELL, "mention", "rank", entity_id=entities["id"], entity_name=entities["name"], score=score)
+def candidates(links: pl.DataFrame, index: Index, added: Mapping[str, str]) -> pl.DataFrame:
+    """The layout's columns, after each pair's `mention_id` and `entity`."""
+    ranks = pl.int_ranges(1, pl.col("scores").list.len() + 1)
+    pairs = links.select("mention_id", pl.col("candidates").alias("entity"), *CELL, "mention", "scores", rank=ranks)
+    pairs = pairs.explode("entity", "scores", "rank", empty_as_null=False)
+    entities = index.take(pairs["entity"].to_numpy(), ["id", "name"])
+    score = pairs["scores"].cast(pl.Float64).round(4)
+    pairs = pairs.drop("scores").with_columns(entity_id=entities["id"], entity_name=entities["name"], score=score)
+    return pairs.with_columns(added_values(index, pairs["entity"].to_numpy(), added))
 
 
 def write(out: Path, frames: Iterator[pl.DataFrame], *, header: bool = True, exact: Sequence[str] = ()) -> None:

@@ -1,12 +1,16 @@
-"""SemTab's answers to cell targets: numbered, ordered and prefixed as the challenge's own files are."""
+"""SemTab's answers to its targets: numbered, ordered and prefixed as the challenge's own files are."""
 
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 
+from tabel_cli.progress import log
 from tabel_cli.tables import uris
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.cell_files import CellFile, read_cell_files
+from tabel_cli.tables.readers.column_files import COLUMN, PAIR, read_column_file
+from tabel_cli.tables.shard import CELL
 
 
 class Submission:
@@ -21,7 +25,19 @@ class Submission:
         if self._prefix is not None:
             entity_id = self._prefix + uris.bare(entity_id).str.replace_all(" ", "_")
         linked = links.drop_nulls("entity_id").with_columns(row=row, entity_id=entity_id)
+        linked = linked.unique(CELL, keep="first", maintain_order=True)  # two answers for a split cell are refused
         return linked.select("table_id", *self._order, "entity_id")
+
+
+def column_answers(found: pl.DataFrame, targets: Path | None) -> pl.DataFrame:
+    """Of column types or relations, those that are asked for: other answers would lower SemTab's precision."""
+    if targets is None:
+        return found
+    wanted = read_column_file(targets, PAIR if "subject_col" in found.columns else COLUMN).drop("answers")
+    answers = wanted.join(found, on=wanted.columns, maintain_order="left")
+    if len(answers) < len(wanted):
+        log.warning(f"{targets}: {len(wanted) - len(answers):,} of its {len(wanted):,} targets have no answer")
+    return answers
 
 
 def _usual_prefix(gold: CellFile | None) -> str | None:

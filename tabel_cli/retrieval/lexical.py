@@ -79,13 +79,24 @@ class Weights(NamedTuple):
     pooled: float = 130  # entities that are compared with its row
 
 
-def candidates(queries: Queries, index: Index, k: int, wanted: Array, weights: Weights = Weights()) -> Lists:  # noqa: B008
-    """A list for every mention; it is empty for those not `wanted`."""
+def candidates(
+    queries: Queries,
+    index: Index,
+    k: int,
+    wanted: Array,
+    weights: Weights = Weights(),  # noqa: B008
+    types: Lists | None = None,
+) -> Lists:
+    """A list for every mention; it is empty for those not `wanted`.
+
+    `types` has other codes for each entity than those of its types, for the mentions' `families` to choose among.
+    """
     chosen = np.flatnonzero(wanted)
     alike = Lists.members(group_ids(queries.column[chosen], queries.spellings[chosen, 0], queries.families[chosen]))
     alike = Lists(alike.starts, frozen(chosen[alike.items], np.int32))
     best = np.full((len(wanted), k), -1, np.int32)
-    arrays = index.entities, index.postings, index.arrays["idf.values"], index.keys("names")
+    entities = index.entities if types is None else index.entities._replace(types=types)
+    arrays = entities, index.postings, index.arrays["idf.values"], index.keys("names")
     size, words = len(index), len(queries.rarity)
 
     def search(first: int, last: int) -> None:

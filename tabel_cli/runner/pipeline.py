@@ -1,7 +1,7 @@
 """The stages over a workspace's shards: what is current, and the work on one shard."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -45,13 +45,14 @@ class Pipeline:
     def linker(self) -> Linker:
         """Without the user's decisions: it predicts."""
         index = self._index or (open_index(self._index_path) if self._index_path else None)
-        return Linker.of(index, self.settings, self.device)
+        return Linker.of(index, self.settings, self.device).assigned(self.all_shards)
 
     @cached_property
     def decider(self) -> Linker:
         """With the user's decisions."""
         index = self.linker.index
-        return Linker.of(index, self.settings, self.device, DecisionStore(self.root).in_force(index))
+        linker = Linker.of(index, self.settings, self.device, DecisionStore(self.root).in_force(index))
+        return linker.assigned(self.all_shards)
 
     def folder(self, name: str) -> ShardFolder:
         return ShardFolder(self.root / name, FOLDERS[name])
@@ -75,12 +76,15 @@ class Pipeline:
     def shard(self, shard_id: int) -> Shard:
         return self.linker.shard({}, self.shards[shard_id].papers, lambda name: self.read(name, shard_id))
 
+    def all_shards(self) -> Iterator[Shard]:
+        return map(self.shard, self.shard_ids)
+
     def frames(self, name: str) -> Iterator[pl.DataFrame]:
         return (self.read(name, shard_id) for shard_id in self.shard_ids)
 
-    def links(self) -> Iterator[pl.DataFrame]:
+    def links(self, added: Mapping[str, str] | None = None) -> Iterator[pl.DataFrame]:
         """Each shard's answers, decided now from its stored scores."""
-        return (mentions_only(self.decider.links(self.shard(shard_id))) for shard_id in self.shard_ids)
+        return (mentions_only(self.decider.links(shard, added=added)) for shard in self.all_shards())
 
     def labelled_shards(self) -> Iterator[LabelledShard]:
         index = self.linker.index

@@ -11,6 +11,7 @@ import polars as pl
 
 from tabel_cli.arguments import decisions_by_origin, is_path, tables_in
 from tabel_cli.errors import TabelError
+from tabel_cli.kb.columns import added_columns
 from tabel_cli.kb.index import Index
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.kb.store import current_index, whole_index
@@ -38,6 +39,8 @@ class Request:
     decisions: Sequence[Any] = ()  # paths, or data frames
     frames: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # tables in memory, which follow the files
     outputs: Sequence[Path] = ()  # the files that the command will write
+    add: Sequence[str] = ()  # the KB's columns that they will hold
+    also_read: Sequence[Path] = ()  # files that no output may replace, besides the workspace's
     from_defaults: bool = False  # no setting of an earlier command counts
     needs_kb: bool = False  # even if the stages asked for do not
     wait: bool = False  # for another run on the workspace to end, in place of an error
@@ -110,6 +113,8 @@ def running(root: Path, last: str, request: Request = NOTHING_NEW, execution: Ex
             _ingest(workspace, last, request, execution)
             pipeline = Pipeline(workspace, execution.device, index)
             if "retrieve" in up_to(last):
+                added_columns(request.add, pipeline.linker.index)
+                pipeline.linker.check_rules(pipeline.all_shards())
                 pipeline.prepare()
         if execution.shard is None:
             inputs.forget_pipes(workspace)
@@ -130,7 +135,8 @@ def _apply(workspace: Workspace, last: str, request: Request) -> Index | None:
     if request.tables:
         inputs.choose_tables(workspace, request.tables)
     if request.outputs:
-        refuse_inputs(request.outputs, [*files_read(workspace), *map(Path, filter(is_path, request.decisions))])
+        given = map(Path, filter(is_path, (*request.decisions, *request.also_read)))
+        refuse_inputs(request.outputs, [*files_read(workspace), *given])
     if unusual := workspace.settings.unusual():
         log.info(f"settings: {', '.join(unusual)}")
     decisions, index = decisions_by_origin(request.decisions), None
@@ -170,5 +176,5 @@ def run_stages(pipeline: Pipeline, last: str, execution: Execution) -> None:
         if last == "link-rows-cols" and not execution.shard:
             from tabel_cli.output.columns import columns_used
 
-            for line in columns_used(map(pipeline.shard, pipeline.shard_ids), pipeline.linker.index):
+            for line in columns_used(pipeline.all_shards(), pipeline.linker.index):
                 log.info(line)

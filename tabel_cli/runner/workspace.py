@@ -15,8 +15,8 @@ from tabel_cli.tables.inputs import TableInput
 MANIFEST = "tabel-workspace.json"
 LOCK = "tabel-workspace.lock"
 PIPED = "tabel-piped"  # copies of the inputs that came through pipes
-STAGES = ("ingest", *order.STAGES)
-OWN_FOLDERS = (*STAGES, "papers", "gold", "kb", "runs", "vectors", "decisions", PIPED)
+STAGES = ("ingest", *order.up_to(order.LAST))  # those that links need
+OWN_FOLDERS = (*STAGES, order.COLUMNS, "papers", "gold", "kb", "runs", "vectors", "decisions", PIPED)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import polars as pl
 from tabel_cli.kb.index import Index
 from tabel_cli.models.protocols import CellClassifier
 from tabel_cli.papers import markup
+from tabel_cli.stages.listing_cells import split_cells
 from tabel_cli.stages.name_columns import name_columns, without_placeholders
 from tabel_cli.stages.stage import Setup, Stage
 from tabel_cli.tables.shard import CELL_SCHEMA, Shard, cells
@@ -27,10 +28,10 @@ class ClassifyCells(Stage):
         return super().model_folder(setup) if setup.papers else None
 
     def depends_on(self, setup: Setup) -> list[Any]:
-        return [setup.kb and setup.kb.digest]
+        return [setup.kb and setup.kb.digest, setup.settings.split]
 
     def run(self, shard: Shard, setup: Setup, model: CellClassifier | None) -> pl.DataFrame:
-        mentions = _typed_cells(shard, setup.kb, model) if model else _plain_mentions(shard, setup.kb)
+        mentions = _typed_cells(shard, setup.kb, model) if model else _plain_mentions(shard, setup)
         return mentions.select(self.schema.names()).cast(self.schema)
 
 
@@ -51,7 +52,7 @@ def _typed_cells(shard: Shard, index: Index | None, model: CellClassifier) -> pl
     )
 
 
-def _plain_mentions(shard: Shard, index: Index | None) -> pl.DataFrame:
+def _plain_mentions(shard: Shard, setup: Setup) -> pl.DataFrame:
     """The marked mentions, the cells of the named columns, or else the names in the columns that hold names."""
     tables = shard.tables.with_row_index("table").cast({"table": pl.Int32})
     options = {"empty_as_null": False, "keep_nulls": False}
@@ -59,11 +60,13 @@ def _plain_mentions(shard: Shard, index: Index | None) -> pl.DataFrame:
     filled = shard.derive(cells).filter(pl.col("text").str.strip_chars() != "")
     unmarked = filled.join(tables.filter(pl.col("marked").is_null()).select("table", "columns"), on="table")
     is_named = pl.col("columns").list.contains(pl.col("col"))
-    unmarked = without_placeholders(unmarked, index)
+    if setup.settings.split:
+        unmarked = split_cells(unmarked, setup.settings.split, setup.kb)
+    unmarked = without_placeholders(unmarked.with_row_index("turn"), setup.kb)
     found = [
-        marked.filter(is_named.fill_null(True)),
+        marked.filter(is_named.fill_null(True)).with_row_index("turn"),
         unmarked.filter(is_named),
-        name_columns(unmarked.filter(pl.col("columns").is_null()), tables, index),
+        name_columns(unmarked.filter(pl.col("columns").is_null()), tables, setup.kb),
     ]
-    mentions = pl.concat(frame.select("table_id", *_PLACE, mention="text") for frame in found)
-    return mentions.with_columns(cell_type=pl.lit(ENTITY), family=pl.lit(None, pl.String)).sort(_PLACE)
+    mentions = pl.concat(frame.select("table_id", *_PLACE, "turn", mention="text") for frame in found)
+    return mentions.with_columns(cell_type=pl.lit(ENTITY), family=pl.lit(None, pl.String)).sort(*_PLACE, "turn")

@@ -3,16 +3,19 @@
 It runs no model and no compiled kernel, and is never stored, so a change to any of the three costs next to nothing.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tabel_cli.errors import TabelError
+from tabel_cli.kb.columns import added_values
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array
 from tabel_cli.models.protocols import Scored
+from tabel_cli.progress import log
 from tabel_cli.tables.decisions import NO_ENTITY, UNDECIDED, Decision, Decisions
 from tabel_cli.tables.shard import CELL, Shard, sheet_rows
 
@@ -22,6 +25,11 @@ RUNNERS_UP = 5
 # A second candidate with this share of the first one's score is as good. Between entities of the very same name,
 # which a reader of the result could not tell apart, a slight lead is not enough.
 _TIE, _NAMESAKES_TIE = 0.9, 0.3
+_TIED = "the KB has each entity more than once, or the table has no column that tells its namesakes apart"
+_UNMATCHED = (
+    "the KB is from another domain or language; its names are in another column (--name-column); or the wrong columns "
+    "were linked (--column)"
+)
 
 
 class Answers(NamedTuple):
@@ -79,7 +87,7 @@ def _overruled(answers: Answers, decided: Array) -> Answers:
     )
 
 
-def links_frame(shard: Shard, index: Index, scored: Scored, answers: Answers) -> pl.DataFrame:
+def links_frame(shard: Shard, index: Index, scored: Scored, answers: Answers, added: Mapping[str, str]) -> pl.DataFrame:
     """A row for each mention: the links file's columns, `sheet_row`, and the best `candidates` with `scores`."""
     best = index.take(answers.best, ["id", "name"])
     is_linked = pl.Series(answers.entity != NO_ENTITY)
@@ -92,6 +100,7 @@ def links_frame(shard: Shard, index: Index, scored: Scored, answers: Answers) ->
         shard.mentions["cell_type"],
         sheet_rows(shard),
         shard.likeliest_sources().alias("source"),
+        *added_values(index, answers.entity, added),
         *runners_up(scored).columns(),
     )
 
@@ -102,6 +111,19 @@ def mentions_only(links: pl.DataFrame) -> pl.DataFrame:
 
 def as_links_file(links: pl.DataFrame, papers: bool) -> pl.DataFrame:
     return links.drop("sheet_row", "candidates", "scores", *(() if papers else ("cell_type", "source")))
+
+
+def summarise(links: Iterable[pl.DataFrame]) -> Counter[str]:
+    """Count the outcomes, and say so if they suggest a mistake."""
+    counts: Counter[str] = Counter()
+    for frame in links:
+        counts.update(dict(frame["status"].value_counts().iter_rows()))
+    if not counts:
+        log.warning("no cell looks like a name; choose the columns to link with --column")
+    elif counts[LINKED] <= 0.02 * counts.total() and not counts[DECIDED]:
+        causes = _TIED if 2 * counts[AMBIGUOUS] > counts.total() else _UNMATCHED
+        log.warning(f"{'almost nothing' if counts[LINKED] else 'nothing'} was linked. Likely causes: {causes}")
+    return counts
 
 
 def located(decisions: Sequence[Decision], index: Index) -> list[Decision]:

@@ -13,6 +13,7 @@ from tabel_cli.retrieval import backend_names, dense, lexical
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.retrieval.queries import queries_of
 from tabel_cli.stages.kinds import kind_of
+from tabel_cli.stages.rules import Allowed, rules_of
 from tabel_cli.stages.stage import Setup, Stage
 from tabel_cli.tables.shard import CELL, CELL_SCHEMA, Shard, is_searched
 
@@ -27,7 +28,8 @@ class Retrieve(Stage):
         return folder if "dense" in setup.derive(backends) else None
 
     def depends_on(self, setup: Setup) -> list[Any]:
-        return [setup.index.digest, setup.settings.k, setup.derive(backends)]
+        settings = setup.settings
+        return [setup.index.digest, settings.k, setup.derive(backends), settings.must_match, settings.column_types]
 
     def prepare(self, setup: Setup) -> None:
         if "elasticsearch" in setup.derive(backends):
@@ -36,9 +38,11 @@ class Retrieve(Stage):
             ensure_indexed(setup.index)
 
     def run(self, shard: Shard, setup: Setup, model: Retriever | None) -> Lists:
-        """The back ends take turns."""
-        k = setup.settings.k
-        return interleave([search(name, shard, setup.index, k, model) for name in setup.derive(backends)], k)
+        """The back ends take turns, after any search within the user's rules."""
+        k, rules = setup.settings.k, rules_of(setup)
+        found = shard.derive(Allowed, rules).searches(shard, k) if rules else []
+        found += [search(name, shard, setup.index, k, model) for name in setup.derive(backends)]
+        return interleave([one.where(shard.allows(one)) for one in found] if shard.has_rules else found, k)
 
     def to_frame(self, shard: Shard, output: Lists) -> pl.DataFrame:
         return shard.mentions.select(CELL).with_columns(output.series("candidates"))

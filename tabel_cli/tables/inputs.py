@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +20,12 @@ def absolute(path: Path) -> Path:
 def printable(path: Path | str) -> str:
     """A file's name for ids and messages. A byte that is not UTF-8 is spelt out, as in `caf\\xe9`."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def headers_in(columns: Iterable[str]) -> tuple[str, ...]:
+    """The headers that these options most likely name."""
+    names = (name for column in columns for name in (column.split("+") if all(column.split("+")) else [column]))
+    return tuple(name for name in names if not name.isdecimal())
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class TableInput(Reading):
 
     @property
     def expected_headers(self) -> tuple[str, ...]:
-        return tuple(column for column in self.columns if not column.isdecimal())
+        return headers_in(self.columns)
 
     def resolved(self) -> "TableInput":
         """With paths that hold from any working folder."""

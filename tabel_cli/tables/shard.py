@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from tabel_cli import text
+from tabel_cli.kernels import Lists
 from tabel_cli.tables.table import Paper, Table
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ _INGESTED: dict[str, dict[str, Any]] = {
     "ingest": dict.fromkeys(("table_id", "paper_id", "title", "section", "caption"), pl.String)
     | {"first_row": pl.Int32, "headers": _TEXTS, "rows": pl.List(_TEXTS), "columns": pl.List(pl.Int32)}
     | {"lines": pl.List(pl.Int32)}  # each row's number as the user's spreadsheet shows it; null in format 1
+    | {"name_parts": pl.List(pl.Struct({"col": pl.Int32, "cells": _TEXTS}))}
     | {"marked": pl.List(pl.Struct({"row": pl.Int32, "col": pl.Int32, "text": pl.String}))},
     "papers": dict.fromkeys(("paper_id", "title", "abstract", "author", "year", "fold"), pl.String)
     | {"paragraphs": _TEXTS, "references": pl.List(pl.Struct(_REFERENCE))},
@@ -38,6 +40,11 @@ class Stages(Protocol):
 
     def output(self, shard: "Shard", stage: str) -> Any: ...
 
+    @property
+    def has_rules(self) -> bool: ...
+
+    def allows(self, shard: "Shard", candidates: Lists) -> np.ndarray: ...
+
 
 class Shard:
     """Whole tables, and what the stages have found in them so far. It has no way to the gold labels."""
@@ -47,6 +54,7 @@ class Shard:
     def __init__(self, frames: dict[str, pl.DataFrame], stages: Stages | None = None) -> None:
         self.frames = frames
         self.outputs: dict[str, Any] = {}
+        self.selves: np.ndarray | None = None  # where a table is linked to itself: each mention's own entity
         self._stages = stages
         self._derived: dict[Any, Any] = {}
 
@@ -65,6 +73,24 @@ class Shard:
     def replace(self, stage: str, output: Any) -> None:
         self.frames.pop(stage, None)
         self.outputs[stage] = output
+
+    def release(self, kept: str = "") -> None:
+        """Free all that has been worked out, but for one stage's output."""
+        self._derived.clear()
+        self.outputs = {stage: output for stage, output in self.outputs.items() if stage == kept}
+
+    @property
+    def has_rules(self) -> bool:
+        return self.selves is not None or bool(self._stages and self._stages.has_rules)
+
+    def allows(self, candidates: Lists) -> np.ndarray:
+        """Which of them the rules allow. Whatever finds candidates must ask, if the shard `has_rules`."""
+        keep = np.ones(len(candidates.items), bool)
+        if self.selves is not None:
+            keep &= candidates.items != self.selves[candidates.owners]
+        if self._stages and self._stages.has_rules:
+            keep &= self._stages.allows(self, candidates)
+        return keep
 
     @property
     def tables(self) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CELL_TYPES = ("other", "dataset", "method", "metric", "dataset&metric")  # in the order of S2abEL's class ids
 ENTITY = "entity"  # the type of a mention in a table without a paper
@@ -44,6 +44,7 @@ class Table:
     first_row: int = 0  # above 0 in the later parts of a long table
     labels: list[Label] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # each row's number as a spreadsheet shows it, where it has one
+    name_parts: list[dict[str, Any]] | None = None  # the `col` and `cells` of each column that was joined into a name
 
 
 @dataclass

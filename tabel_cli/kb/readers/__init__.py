@@ -9,6 +9,7 @@ import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_records, reading, suffix, visible_files
+from tabel_cli.kb.entities import NUMBERED
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
 from tabel_cli.tables import sheets
@@ -45,8 +46,15 @@ def read_entities(options: KBInput) -> Iterator[pl.DataFrame]:
             f"a KB in the format {', '.join(by_format)} has no columns to choose; "
             "leave out --id-column, --name-column and --alias-column"
         )
+    count = 0
     for format, paths in by_format.items():
-        yield from import_module(f"{__name__}.{_MODULES[format]}").read(paths, format, options)
+        for frame in import_module(f"{__name__}.{_MODULES[format]}").read(paths, format, options):
+            if NUMBERED in frame.columns:
+                if not count:
+                    log.info('index: the KB has no column "id", so its rows are numbered from 0; else give --id-column')
+                frame = frame.with_columns(id=pl.int_range(count, count + len(frame)).cast(pl.String))
+                count += len(frame)
+            yield frame
 
 
 def _recognise(path: Path, options: KBInput) -> str | None:

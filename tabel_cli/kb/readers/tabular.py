@@ -1,5 +1,6 @@
 """KBs with one entity per row: spreadsheets, Parquet and JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -9,18 +10,21 @@ import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_records, record_at
-from tabel_cli.kb.entities import ATTRIBUTE, BATCH, PLACE
+from tabel_cli.kb.entities import ATTRIBUTE, BATCH, NUMBERED, PLACE, TREE
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
 from tabel_cli.tables.inputs import printable
+from tabel_cli.tables.joined_names import columns_named
 from tabel_cli.tables.sheets import read_sheets
 from tabel_cli.tables.sheets.frames import as_text, batches
 from tabel_cli.tables.sheets.header import report_header
-from tabel_cli.tables.sheets.sheet import Sheet, find_column, no_such_column
+from tabel_cli.tables.sheets.sheet import MAX_COLUMNS, Sheet, find_column, no_such_column, plain_header
 from tabel_cli.tables.table import page_key
-from tabel_cli.text.values import BLANKS, number, tidy
+from tabel_cli.text.values import BLANKS, could_be_name, is_prose, number, tidy
 
 Batch = tuple[str, list[pl.Series], pl.Series]  # the file or sheet, its columns, and each row's place
+_NAME_HEADER = re.compile(r"name|title|label|^nom|^naam")
+_NAME_PARTS = re.compile(r"(given|first|fore|vor) ?(name)?"), re.compile(r"(family|last|sur|nach) ?(name)?")
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
@@ -32,7 +36,15 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
         else:
             found = _sheets(path, format, options)
         for place, columns, places in found:
-            yield _entities(columns, place, places, options)
+            if _is_tree([one.name for one in columns], options):
+                yield pl.DataFrame([as_text(one).str.strip_chars().replace("", None) for one in columns], TREE)
+            else:
+                yield _entities(columns, place, places, options)
+
+
+def _is_tree(headers: list[str], options: KBInput) -> bool:
+    is_named = not {"type", "parent"}.isdisjoint(map(plain_header, options.name_columns))
+    return list(map(plain_header, headers)) == TREE.names() and not is_named
 
 
 def _parquet(path: Path) -> Iterator[Batch]:
@@ -67,9 +79,10 @@ def _json_text(value: object) -> str | None:
 def _sheets(path: Path, format: str, options: KBInput) -> Iterator[Batch]:
     skipped: list[Sheet] = []
     used = False
-    name = options.name_column or "name"
+    name = options.name_columns[0]
     for sheet in read_sheets(path, format, options):
-        if sheet.name and not name.isdecimal() and find_column(name, sheet.headers, sheet.place) is None:
+        has_names = columns_named(name, sheet.headers, MAX_COLUMNS, sheet.place) or _is_tree(sheet.headers, options)
+        if sheet.name and not has_names:
             skipped.append(sheet)
             continue
         used = True
@@ -86,17 +99,40 @@ def _sheets(path: Path, format: str, options: KBInput) -> Iterator[Batch]:
             yield sheet.place, named, pl.Series([sheet.at(line) for line, _ in batch])
     for sheet in skipped:
         if not used:
-            raise _no_column(name, sheet.headers, sheet.place, "--name-column")
+            raise _no_column(name, sheet.headers, sheet.place, "--name-column", _likely_names(sheet.headers, []))
         log.warning(f'{sheet.place}: skipped, as it has no column "{name}"')
 
 
-def _no_column(name: str, headers: list[str], place: str, option: str) -> TabelError:
+def _no_column(name: str, headers: list[str], place: str, option: str, likely: str = "") -> TabelError:
     if any(headers):
-        return no_such_column(name, headers, place, f"; choose one with {option}")
+        return no_such_column(name, headers, place, f"; choose one with {option}{likely}")
     return TabelError(
         f'{place}: no header with a column "{name}"; add one, or name its row with --kb-header-row. '
         "Without a header, give --id-column and --name-column numbers from 0"
     )
+
+
+def _likely_names(headers: list[str], columns: list[pl.Series]) -> str:
+    """By their headers, and then by how many different names they hold."""
+    plain = list(map(plain_header, headers))
+    parts = [next((at for at, header in enumerate(plain) if part.fullmatch(header)), -1) for part in _NAME_PARTS]
+    fits = [2.0 * bool(_NAME_HEADER.search(header)) - 2 * (header == "id") for header in plain]
+    for at, column in enumerate(columns):
+        texts = pl.lit(as_text(column.head(1000)))
+        is_name = could_be_name(texts) & ~is_prose(texts) & texts.str.contains(r"\p{L}{3}|\P{ASCII}")
+        fits[at] += pl.select((is_name & texts.is_first_distinct()).fill_null(False).mean()).item() or 0
+    likely = [[at] for at in sorted(range(len(fits)), key=lambda at: -fits[at]) if fits[at] > 0.5 and at not in parts]
+    options = (" ".join(f'--name-column "{headers[at]}"' for at in one) for one in [parts, *likely] if -1 not in one)
+    return "".join(f"{', or ' if at else '. Likely: '}{one}" for at, one in enumerate(islice(options, 2)))
+
+
+def _names(columns: list[pl.Series], place: str, options: KBInput) -> list[int]:
+    headers, found = [one.name for one in columns], []
+    for name in options.name_columns:
+        if not (named := columns_named(name, headers, len(headers), place)):
+            raise _no_column(name, headers, place, "--name-column", _likely_names(headers, columns))
+        found += named
+    return found
 
 
 def _listed(column: pl.Series) -> pl.Series:
@@ -125,8 +161,17 @@ def _entities(columns: list[pl.Series], place: str, places: pl.Series, options: 
         return None if at is None else columns[at]
 
     found: dict[str, pl.Series | None] = {PLACE: places}
-    for field, name in (("name", options.name_column), ("id", options.id_column)):
-        found[field] = as_text(column(name or field, f"--{field}-column"))  # type: ignore[arg-type]
+    names = _names(columns, place, options)
+    if len(names) == 1:
+        found["name"] = as_text(columns[names[0]])
+        used.add(names[0])
+    else:  # the parts stay attributes too, for `--add` and `--must-match`
+        parts = (pl.lit(as_text(columns[at]).str.strip_chars().replace("", None)) for at in names)
+        found["name"] = pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
+    if (ids := column(options.id_column or "id", "--id-column" if options.id_column else "")) is not None:
+        found["id"] = as_text(ids)
+    else:
+        found[NUMBERED] = places.is_not_null()
     aliases = [column(name, "--alias-column") for name in options.alias_columns] or [column("aliases")]
     if lists := [_listed(one).fill_null([]).alias(str(at)) for at, one in enumerate(aliases) if one is not None]:
         found["aliases"] = pl.select(pl.concat_list(lists)).to_series()

@@ -13,8 +13,9 @@ import pyoxigraph as rdf
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import reading, suffix
-from tabel_cli.kb.entities import BATCH, PLACE
+from tabel_cli.kb.entities import BATCH, PLACE, RELATIONS, TREE
 from tabel_cli.kb.inputs import KBInput
+from tabel_cli.kb.readers.relations import with_relations
 from tabel_cli.progress import log
 from tabel_cli.tables.inputs import printable
 from tabel_cli.tables.table import page_key, title_key
@@ -44,14 +45,23 @@ _NO_ENTITIES = {
     *(_OWL + name for name in ("Ontology", "DeprecatedClass", "ObjectProperty", "DatatypeProperty")),
     *(_OWL + "AnnotationProperty", _RDF + "Property", _XL + "Label"),
 }
+# These tie pages and vocabularies together, and say nothing of the entity.
+_NO_RELATIONS = re.compile(r"wikiPage.*|sameAs|seeAlso|isDefinedBy|subject|inScheme|topConceptOf|.*Match")
 _SCHEMA = {"id": pl.String, "field": pl.String, "value": pl.String, "rank": pl.Int8, "is_node": pl.Boolean}
 _GROUPS = 16  # subjects are gathered one group at a time, to bound memory
 Fact = tuple[str, str, str, int, bool]  # as in the schema; of an entity's values, those of the lowest rank are best
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
+    tree: list[tuple[str, str]] = []
+    yield from with_relations(_entities(paths, options, tree))
+    if tree:
+        yield pl.DataFrame(tree, TREE, orient="row")
+
+
+def _entities(paths: list[Path], options: KBInput, tree: list[tuple[str, str]]) -> Iterator[pl.DataFrame]:
     languages: Counter[str] = Counter()
-    facts = (fact for path in paths for fact in _facts(path, options.language.lower(), languages))
+    facts = (fact for path in paths for fact in _facts(path, options.language.lower(), languages, tree))
     place, kept, foreign = printable(paths[0]), 0, 0
     with tempfile.TemporaryDirectory() as folder:
         count = 0
@@ -95,9 +105,15 @@ def _triples(path: Path) -> Iterator[rdf.Quad]:
         )
 
 
-def _facts(path: Path, language: str, others: Counter[str]) -> Iterator[Fact]:
+def _facts(path: Path, language: str, others: Counter[str], tree: list[tuple[str, str]]) -> Iterator[Fact]:
     for triple in _triples(path):
         field, subject, value = _FIELDS.get(triple.predicate.value), triple.subject, triple.object
+        if not field and isinstance(subject, rdf.NamedNode) and isinstance(value, rdf.NamedNode):
+            name = _local_name(triple.predicate.value)
+            if name == "subClassOf":
+                tree.append((_local_name(subject.value), _local_name(value.value)))
+            elif name and name != "id" and not _NO_RELATIONS.fullmatch(name):
+                yield subject.value, "relation", f"{name} {value.value}", 0, False
         if not field or isinstance(subject, rdf.Triple) or isinstance(value, rdf.Triple):
             continue
         own = subject.value
@@ -107,7 +123,7 @@ def _facts(path: Path, language: str, others: Counter[str]) -> Iterator[Fact]:
             yield value.value, "alias", _title(own).replace("_", " "), 0, False
             yield own, "excluded", "", 0, False
         elif field == "type" and value.value not in _NO_ENTITIES:
-            yield own, field, re.split("[/#]", value.value)[-1], 0, False
+            yield own, field, _local_name(value.value), 0, False
         elif field in ("type", "deprecated"):
             if value.value not in ("false", "0"):
                 yield own, "excluded", "", 0, False
@@ -122,9 +138,13 @@ def _facts(path: Path, language: str, others: Counter[str]) -> Iterator[Fact]:
             yield own, "foreign text" if field == "text" else "foreign", "", 0, False
 
 
+def _local_name(uri: str) -> str:
+    return uri[max(uri.rfind("/"), uri.rfind("#")) + 1 :]
+
+
 def _title(uri: str) -> str:
     """In any language's DBpedia."""
-    return unquote(uri.partition("/resource/")[2] or re.split("[/#]", uri)[-1])
+    return unquote(uri.partition("/resource/")[2] or _local_name(uri))
 
 
 def _with_node_texts(facts: pl.LazyFrame, chosen: pl.Expr) -> pl.LazyFrame:
@@ -149,6 +169,7 @@ def _subjects(facts: pl.LazyFrame) -> pl.DataFrame:
         facts.sort("rank", "value")
         .group_by("id")
         .agg(
+            values("relation").alias(RELATIONS),
             name=pl.coalesce(values("preferred").first(), values("label").first()),
             aliases=values("alias", "preferred", "label").unique().sort(),
             description=pl.coalesce(values("description").first(), values("abstract").first()),

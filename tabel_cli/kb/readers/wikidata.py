@@ -8,16 +8,22 @@ import polars as pl
 
 from tabel_cli.errors import TabelError
 from tabel_cli.files import json_lines, json_records, reading_text, record_at
-from tabel_cli.kb.entities import PLACE, frames_of
+from tabel_cli.kb.entities import PLACE, RELATIONS, TREE, frames_of
 from tabel_cli.kb.inputs import KBInput
+from tabel_cli.kb.readers.relations import with_relations
 from tabel_cli.tables.table import title_key, wikidata_key
 
 _WIKI_PAGES = {"Q4167410", "Q4167836", "Q11266439", "Q13406463"}  # disambiguation, category, template, list
+_INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
 
 
 def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFrame]:
     records = (found for path in paths for found in _records(path, options))
-    return frames_of(filter(None, (_entity(place, record, options.language) for place, record in records)))
+    tree: list[tuple[str, str]] = []
+    entities = (_entity(place, record, options.language, tree) for place, record in records)
+    yield from with_relations(frames_of(filter(None, entities)))
+    if tree:
+        yield pl.DataFrame(tree, TREE, orient="row")
 
 
 def _records(path: Path, options: KBInput) -> Iterator[tuple[str, Any]]:
@@ -40,16 +46,27 @@ def _lines(path: Path, encoding: str, option: str) -> Iterator[str]:
         raise TabelError(f"{path}: cut off, as its closing ] is missing; fetch it again")
 
 
-def _entity(place: str, record: Any, language: str) -> dict[str, Any] | None:
+def _items(statements: list[Any]) -> list[str]:
+    """The items that a property's statements name, but for the deprecated ones."""
+    snaks = (statement["mainsnak"] for statement in statements if statement.get("rank") != "deprecated")
+    values = (snak["datavalue"]["value"] for snak in snaks if snak["snaktype"] == "value" and "datavalue" in snak)
+    return [
+        value.get("id") or f"Q{value['numeric-id']}"
+        for value in values
+        if isinstance(value, dict) and ("id" in value or "numeric-id" in value)
+    ]
+
+
+def _entity(place: str, record: Any, language: str, tree: list[tuple[str, str]]) -> dict[str, Any] | None:
+    """A class adds its parents to the `tree`, even if it has no label."""
     with record_at(place, "a Wikidata entity"):
         # An empty map may be written as [].
         labels, aliases, descriptions, claims, sites = (
             record.get(key) or {} for key in ("labels", "aliases", "descriptions", "claims", "sitelinks")
         )
         label = labels.get(language) or labels.get("mul")
-        snaks = [claim["mainsnak"] for claim in claims.get("P31", []) if claim.get("rank") != "deprecated"]
-        values = [snak["datavalue"]["value"] for snak in snaks if snak["snaktype"] == "value"]
-        types = [value.get("id") or f"Q{value['numeric-id']}" for value in values]
+        types = _items(claims.get(_INSTANCE_OF, []))
+        tree += [(str(record["id"]), parent) for parent in _items(claims.get(_SUBCLASS_OF, []))]
         if record["type"] != "item" or not label or _WIKI_PAGES.intersection(types):
             return None
         article = sites.get(f"{language}wiki")
@@ -61,5 +78,6 @@ def _entity(place: str, record: Any, language: str) -> dict[str, Any] | None:
             "types": types,
             "popularity": len(sites),
             "keys": [wikidata_key(record["id"]), *([title_key(article["title"])] if article else [])],
+            RELATIONS: [f"{key} {item}" for key, own in claims.items() if key != _INSTANCE_OF for item in _items(own)],
             PLACE: place,
         }

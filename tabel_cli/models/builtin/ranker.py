@@ -60,6 +60,8 @@ class Round:
             scored = by_row(shard, index, by_letters(shard, index, scored))
         else:
             scored = widened(shard.derive(queries_of, index), index, scored)
+        if shard.has_rules:
+            scored = scored.where(shard.allows(scored.candidates))
         self.candidates = scored.candidates
         self._table_features = of_tables(shard, index, scored)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from tabel_cli.errors import TabelError
 from tabel_cli.progress import log
 from tabel_cli.tables.inputs import COLUMN_FIRST, ROW_FIRST, TableInput
+from tabel_cli.tables.joined_names import columns_named, join_names
 from tabel_cli.tables.readers.cell_files import CellFile, read_cell_files
-from tabel_cli.tables.sheets.sheet import find_column, no_such_column
+from tabel_cli.tables.sheets.sheet import no_such_column
 from tabel_cli.tables.table import PART_ROWS, Label, Marked, Paper, Table
 
 
@@ -70,16 +71,15 @@ def with_marks(documents: Iterable[Table | Paper], options: TableInput) -> Itera
             for table in part.tables if isinstance(part, Paper) else [part]:
                 if gold and table.id in gold.file.labels:
                     table.labels = gold.labels(table)
-                if targets:
-                    cells = sorted({(label.row, label.col) for label in targets.labels(table)})
-                    table.marked = [Marked(row, col, _cell(table, row, col)) for row, col in cells]
                 if options.columns:
-                    found = {name: _column(name, table) for name in options.columns}
-                    table.columns = sorted({at for at in found.values() if at is not None})
-                    unseen_columns = {name: None for name in unseen_columns if found[name] is None}
+                    found = _choose_columns(table, options.columns)
+                    unseen_columns = {name: None for name in unseen_columns if not found[name]}
                     if unseen_columns and len(headers) < 100:
                         headers |= dict.fromkeys(table.headers)
                         place = place or table.place
+                if targets:
+                    cells = sorted({(label.row, label.col) for label in targets.labels(table)})
+                    table.marked = [Marked(row, col, _cell(table, row, col)) for row, col in cells]
             yield part
     for name in unseen_columns:
         raise no_such_column(name, headers, place)
@@ -91,11 +91,17 @@ def with_marks(documents: Iterable[Table | Paper], options: TableInput) -> Itera
         placing.refuse_outside()
 
 
-def _column(name: str, table: Table) -> int | None:
-    at = find_column(name, table.headers, table.place)
-    if at is None and name.isdecimal() and any(int(name) < len(row) for row in table.rows):
-        return int(name)
-    return at
+def _choose_columns(table: Table, names: Iterable[str]) -> dict[str, list[int]]:
+    width = max(map(len, table.rows), default=0)
+    found = {name: columns_named(name, table.headers, width, table.place) for name in names}
+    groups = sorted({tuple(columns) for columns in found.values() if columns})
+    if sum(map(len, groups)) > len(set().union(*groups)):
+        raise TabelError(f"{table.place}: --column names a column twice; a part of one name cannot be linked again")
+    table.columns = [columns[0] for columns in groups]
+    for columns in groups:
+        if len(columns) > 1:
+            join_names(table, list(columns))
+    return found
 
 
 def _cell(table: Table, row: int, col: int) -> str:
