@@ -1,66 +1,9 @@
-"""Each feature's right values on small inputs, worked out by hand. To test a new feature, add a `Case` to `CASES`.
+"""The features of a mention and its table."""
 
-Every word's rarity is 1, but for those in `RARITY`.
-"""
-
-from dataclasses import dataclass, field
-from functools import cache
 from math import log, log1p, sqrt
 
-import numpy as np
-from safetensors.numpy import load_file
+from models.builtin.cases.world import CUBS, CUBS_NAME, SIZE, SOX, UNKNOWN, cell, cosine
 
-from tabel_cli.kb.embedding import SHIPPED
-
-RARITY = {"old": 0.5}
-UNKNOWN = "zzqx"  # the one word that the KB lacks
-KB = {
-    "e-sox": {"name": "Boston Red Sox", "aliases": ["BoSox"], "description": "baseball 1901", "types": ["team"]},
-    "e-city": {"name": "Boston", "description": "city"},
-    "e-fallen": {"name": "Fallen"},
-    "e-album": {"name": "Fallen (album)"},
-    "e-camera": {"name": "Canon EOS 450D"},
-    "e-cubs": {"name": "2009 Chicago Cubs season", "description": "baseball record", "types": ["season"]},
-    "e-bears": {"name": "2010 Chicago Bears season", "description": "football record chicago", "types": ["season"]},
-}  # the most popular first
-SIZE = len(KB) + 1  # one more entity holds the cases' other words
-# Profiles, each as the value of its first 16 axes and of its next 16.
-PROFILES, EXPECTED_PROFILE = {"e-cubs": (10, 0), "e-bears": (6, 8)}, (2, 4)
-
-
-@dataclass
-class Case:
-    """`candidates` has each mention's, best first, by its (row, col). `values` are those of the pair `at`."""
-
-    rows: list[list[str]]
-    candidates: dict[tuple[int, int], dict[str, float]]
-    values: dict[str, float]
-    at: int = 0
-    headers: list[str] = field(default_factory=list)
-    title: str = ""
-    mention: str | None = None  # where the first is not its whole cell
-
-
-def cell(text, *entities, row=(), header="", title="", mention=None, **values):
-    """One mention, and the values of its first candidate."""
-    scores = {entity: 0.5 / rank for rank, entity in enumerate(entities, 1)}
-    return Case([[text, *row]], {(0, 0): scores}, values, 0, [header], title, mention)
-
-
-@cache
-def _vectors():
-    tensors, pieces = load_file(SHIPPED / "pieces.safetensors"), (SHIPPED / "pieces.txt").read_text("utf-8")
-    return dict(zip(pieces.split("\n"), tensors["vectors"] * tensors["scales"][:, None], strict=False))
-
-
-def cosine(*texts):
-    """Of two texts whose words are each one piece."""
-    left, right = (sum(_vectors()[word].astype(float) for word in text.split()) for text in texts)
-    return left @ right / np.linalg.norm(left) / np.linalg.norm(right)
-
-
-SOX, CUBS, BEARS = "baseball 1901 team", "baseball record season", "football record chicago season"
-CUBS_NAME = "2009 chicago cubs season"
 # fmt: off
 NAMES = [
     cell("Boston Red Sox", "e-sox", same_spelling=1, same_but_case=1, same_letters=1, is_acronym=0, is_alias=0, is_id=0,
@@ -133,36 +76,5 @@ RIVALS = [
     cell("Fallen", "e-album", "e-fallen", "e-city", namesakes=log(3), exact_namesakes=log(2), full_matches=log(3),
          namesake_popularity_behind=log(4 / 3)),
 ]
-# Beside one other link of probability 0.75, a set's mass is 1.
-ROOT = sqrt(0.75)
-BESIDE_BEARS = dict(  # noqa: C408
-    size=log(2), confidence=1.25 / 2, same_pattern=ROOT, omitted_shared=2 * ROOT / 3, omitted_least_shared=0,
-    pattern_missed=0.75, omitted_in_description=2 * ROOT / 3, name_in_description=2 * ROOT / 4,
-    description_shared=sqrt(1.5), description_in_names=ROOT, best_word=ROOT, type_shared=ROOT, typed=0.75,
-    description_similarity=0.75 * cosine(CUBS, BEARS), tightness=0.75, popularity_gap=0.75 * log(7 / 6),
-    name_similarity=0.75 * cosine(CUBS_NAME, "2010 chicago bears season"), name_fit=0.75 * 2 / 6, same_entity=0,
-)
-BESIDE_CUBS = {"same_entity": 0.75, "omitted_least_shared": ROOT, "pattern_missed": 0, "popularity_gap": 0}
-SETS = [
-    Case([["Cubs", other], [other, other]], {(0, 0): {"e-cubs": 0.5}, place: {entity: 0.75}},
-         {f"{scope}_set_{name}": value * (scope in scopes) for scope in ("column", "row", "table")
-          for name, value in values.items()})
-    for place, scopes in (((1, 0), ["column"]), ((0, 1), ["row", "table"]), ((1, 1), ["table"]))
-    for other, entity, values in (("Bears", "e-bears", BESIDE_BEARS), ("Cubs team", "e-cubs", BESIDE_CUBS))
-]
-COLUMN = (
-    [["Cubs"], ["cubs"], ["Bears"]],
-    {(0, 0): {"e-cubs": 0.6, "e-bears": 0.2}, (1, 0): {"e-cubs": 0.4}, (2, 0): {"e-cubs": 0.25}},
-)
-CHOICES = [
-    Case(*COLUMN, {"repeats": log(2), "repeat_agreement": 0.4, "ahead_of_other_mentions": log(1.5 * 3),
-                   "behind_other_mentions": 0, "chosen_by_others": 0.25, "shared_choices": 0.5 / 2.45,
-                   "best_rival": 0.2, "clear_choices": 6 / 8,
-                   "distinct_choices": 5 / 7, "kb_chosen": 1 / (SIZE + 20)}),
-    Case(*COLUMN, {"best_rival": 0.6, "ahead_of_other_mentions": 7.614, "chosen_by_others": 0}, at=1),  # -1.386 + 9
-    Case(*COLUMN, {"repeats": 0, "behind_other_mentions": log(1.5 * 3), "chosen_by_others": 1, "best_rival": 0}, at=3),
-    Case([["Cubs"]], {(0, 0): {"e-cubs": 0.5, "e-bears": 0.5}},
-         {"profile": 320 / 256, "profile_behind": (704 - 320) / 256, "profile_of_column": 2 / sqrt(5)}),
-]
 # fmt: on
-CASES = NAMES + CONTEXT + PRIORS + RIVALS + SETS + CHOICES
+CASES = NAMES + CONTEXT + PRIORS + RIVALS
