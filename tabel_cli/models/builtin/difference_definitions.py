@@ -20,12 +20,12 @@ _WHOLE = defined(
     all_matched=("No word left over", "1 if neither has an extra token."),
     equal_words=("Equal words", "The mention's tokens that are equal to their partner in meaning."),
     joined_words=("Joined or transliterated words", "Those with the same Latin letters, but for spaces."),
-    acronym_words=("Words as initials", "Those in a run of words that the other gives as one acronym."),
+    acronym_words=("Words as initials", "Those that are an acronym of a run of the other's, or in such a run."),
     respelt_words=("Respelt words", "Those that sound as their partner does."),
     synonyms=("Known synonyms", "Those that stand for their partner in the lexicon's aliases."),
     typo_words=("Words one letter apart", "Those one edit away from their partner."),
     prefixes=("Words cut short", "Those that start their partner, or that it starts."),
-    initial_words=("Initials", "Those where one of the two is the other's first letter."),
+    initial_words=("Words as one letter", "Those where one of the two is the other's first letter."),
     squeezed_words=("Words with letters left out", "Those where one has the other's letters in order."),
     alike_words=("Words a few letters apart", "Those that share most letters or sounds, or a stem."),
     compound_parts=("Ends of compounds", "Those that end their partner, or that it ends."),
@@ -46,7 +46,7 @@ _WHOLE = defined(
 )
 
 _EXTRA = {
-    "words": ("Words", "Its extra tokens."),
+    "words": ("Unpaired words", "Its extra tokens."),
     "main_words": ("Main words", "Those that are no legal form, and follow no bracket or comma."),
     "minor_words": ("Minor words", "Its minor words without a partner."),
     "letters": ("Share of letters", "The share of its letters that are in extra tokens."),
@@ -70,8 +70,8 @@ _EXTRA = {
     "swap_parts": ("A word that siblings swap", "2 + the siblings that swap it, less the aliases that do; 0 to 10."),
     "in_kb": ("A word of the KB", "The KB's names that have it, up to 100."),
     "share_of_kb": ("A usual word of the KB", "The root of those, over the KB's forms + 10."),
-    "added_in_kb": ("A word that parts the KB's entries", "The root of the share of those that add it to another."),
-    "swapped_in_kb": ("A word that the KB's entries swap", "The root of the share that have a sibling in its place."),
+    "added_in_kb": ("A word that parts the KB's entries", "The root of those that add it to another, over 1 + all."),
+    "swapped_in_kb": ("A word that the KB's entries swap", "The same, of those with a sibling in its place."),
 }
 
 
