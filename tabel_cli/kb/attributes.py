@@ -13,6 +13,7 @@ from tabel_cli.kb.forms import Keys
 from tabel_cli.kb.names import Counts, store_names, stored_names
 from tabel_cli.kernels import Array, Lists, frozen, starts_of
 from tabel_cli.text.names import Names, mixed, read_names
+from tabel_cli.text.numbers import PLAIN
 from tabel_cli.text.quantities import COORDINATES, read_quantity
 from tabel_cli.text.values import BLANKS
 
@@ -65,6 +66,7 @@ def read_values(cells: pl.DataFrame, count: int) -> Values:
     names = read_names(texts)
     records = np.array([(*read_quantity(text), 0, 0, 0) for text in texts], VALUE)
     amounts = mixed((records["amount"] * records["size"] + 0.0).view(np.uint64))
+    amounts += mixed(records["dimension"] - PLAIN.dimension)  # 0 for a plain number
     dates = mixed(records["year"].astype(np.int64) * 1024 + records["low"] * 32 + records["high"])
     words = names.lists.reduce(np.add, mixed(names.tokens["key"] + names.lists.ranks.astype(np.uint64)))
     records["key"] = np.select([records["low"] > 0, records["dimension"] > 0], [dates, amounts], words)

@@ -33,8 +33,9 @@ TOKEN = np.dtype(
 
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _LETTER = rf"(?:[^\W\d_{_HAN}]|[\u0900-\u0963\u0970-\u109f\u1780-\u17d3])"  # the vowels of Indic scripts are marks
+_MINUS = r"(?<=\b\w)-$|(?:(?<=\b[a-z])|(?<=\bab))-(?!\S)|(?<![^\s(])(?<!\d )-(?=\.?\d)"  # `A- blood`, `at -20`
 _TOKEN = re.compile(
-    rf"{COMPOUND}|[a-z](?:\.[a-z])+\b\.?|{_LETTER}+\.?|#?(?:{DIGITS})(?:(?:st|nd|rd|th)\b)?|[{_HAN}(),&<>]|[+#]+|(?<=\b\w)-$"
+    rf"{COMPOUND}|[a-z](?:\.[a-z])+\b\.?|{_LETTER}+\.?|#?(?:{DIGITS})(?:(?:st|nd|rd|th)\b)?|[{_HAN}(),&<>]|[+#]+|{_MINUS}"
 )
 _APOSTROPHE = re.compile(r"'(?!\d)|(?<!\d)'")
 # Accents, the optional vowel marks of Hebrew and Arabic, and characters that cannot be seen.

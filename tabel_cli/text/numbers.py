@@ -43,6 +43,8 @@ _TABLE: dict[str, tuple[str, float]] = orjson.loads(UNITS_FILE.read_bytes())
 _DIMENSIONS = sorted({measure for measure, _ in _TABLE.values()})
 UNITS = {name: Unit(2 + _DIMENSIONS.index(measure), size) for name, (measure, size) in _TABLE.items()}
 UNITS |= {name: PLAIN._replace(size=size) for name, size in (_SCALES | {"trillion": 1e12}).items()}
+# These scales start at different points, so no size converts them.
+UNITS |= {name: Unit(at, 1.0) for at, name in enumerate(("°c", "°f"), 2 + len(_DIMENSIONS))}
 
 
 def plain_digits(digits: str) -> str:

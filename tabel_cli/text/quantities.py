@@ -63,7 +63,7 @@ def _amount(text: str) -> Quantity:
     found = _AMOUNT.fullmatch(_SPACED_THOUSANDS.sub("", text))
     if not found:
         return _NOTHING
-    (amount, step), unit = _value(found[3]), found[4].rstrip(".").replace("sq ", "sq")
+    (amount, step), unit = _value(found[3]), found[4].rstrip(".").replace("sq ", "sq").replace("° ", "°")
     sign = -1 if found[1] in ("-", "(") or found[2] else 1
     if unit in _NO_UNIT or unit in UNITS:
         dimension, size = UNITS.get(unit, PLAIN)
@@ -90,6 +90,6 @@ def read_quantity(text: str) -> Quantity:
             _date("-".join(packed.groups()))[4:] if packed else (int(text) * (len(text) == 4 and 1000 < amount < 2100),)
         )
         return Quantity(amount, 1, step, PLAIN.dimension, *date) if len(text) <= 15 else _NOTHING
-    if (found := _DATE.match(text)) and not re.fullmatch(r"\d+\.\d+", text):
+    if (found := _DATE.match(text)) and not re.fullmatch(r"\d+\.\d+", found[1]):
         return _date(found[1])
     return _amount(text)

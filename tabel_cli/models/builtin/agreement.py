@@ -116,6 +116,10 @@ def _levels(
             level = SAME
         elif ours.year and theirs.year:
             level = max(_of_dates(ours, theirs), PARTLY * (is_typo and short >= 8))
+            if ours.dimension and theirs.dimension:  # 1503 need not be a year
+                amounts = quantiles[theirs.field]
+                between = abs(_rank(ours.amount, amounts) - _rank(theirs.amount, amounts))
+                level = max(level, PARTLY if between < 0.02 else SLIGHT * (between < 0.1))
         elif ours.dimension and theirs.dimension:
             # A number without a unit is in SI units, or in those of the other.
             is_bare = (ours.dimension == _PLAIN) != (theirs.dimension == _PLAIN)

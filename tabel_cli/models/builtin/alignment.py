@@ -8,6 +8,7 @@ from tabel_cli.kb.forms import first_at_least
 from tabel_cli.kernels import Array, kernel, spread, step
 from tabel_cli.text.letters import AS_WRITTEN, CONSONANTS, LONGEST, SOUNDS, SPACE, common_letters
 from tabel_cli.text.names import DOTTED, HAN, MINOR, NUMBER, NUMERAL, SIGN, UNIT, VOWELLESS, Names
+from tabel_cli.text.numbers import PLAIN
 
 # How a token is matched. From `RESPELT` on, the earlier is the better match.
 EXTRA = 0  # not at all
@@ -23,6 +24,7 @@ SQUEEZED = 9  # `Mgmt`
 ALIKE = 10  # a few letters apart, or with the same stem
 PART = 11  # of a compound
 KINDS = 12
+_PLAIN = PLAIN.dimension
 
 
 class Side(NamedTuple):
@@ -63,12 +65,22 @@ def _same_quantity(left: Array, i: int, right: Array, j: int) -> bool:
 
 
 @step
+def _is_scaled(scales: Array, i: int, numbers: Array, j: int) -> bool:
+    """Whether a word such as `million`, with the number before it, makes the other name's number."""
+    if not scales[i].flags & UNIT or scales[i].dimension != _PLAIN or not numbers[j].flags & NUMBER:
+        return False
+    return abs(scales[i - 1].amount * scales[i].amount - numbers[j].amount) < 2e-7 * numbers[j].amount
+
+
+@step
 def _joined(left: Names, i: int, a_end: int, ours: Side, right: Names, j: int, b_end: int, theirs: Side) -> None:
     """Match the unmatched tokens from i and j on, if their letters agree until both end at once."""
     a, b, x, y = i, j, left.edges[i], right.edges[j]
     while a < a_end and b < b_end and not ours.how[a] and not theirs.how[b]:
         ends = left.chars[x] == SPACE, right.chars[y] == SPACE
         if ends[0] and ends[1]:
+            if left.tokens[i].flags & left.tokens[a].flags & NUMBER and x - left.edges[i] - (a - i) < 4:
+                return  # `555 1234` is `5551234`, but `1/2` is not `12`
             for at in range(max(a - i, b - j) + 1):
                 _match(ours, min(i + at, a), theirs, min(j + at, b), JOINED)
             return
@@ -121,7 +133,13 @@ def _nearness(
         return RESPELT, likeness
     if at < len(synonyms) and synonyms[at] == ours.key + theirs.key:
         return SYNONYM, likeness
-    if common == long - 1 and long >= 4:
+    changed = short - head - tail  # in `East` and `West` two letters are, though three are in common
+    is_swap = (
+        changed == 2
+        and left.chars[a + head] == right.chars[b + head + 1]
+        and left.chars[a + head + 1] == right.chars[b + head]
+    )
+    if common == long - 1 and long >= 4 and (changed < 2 or is_swap):
         return TYPO, likeness
     if common == short < long and head:
         return PREFIX if head == short else SQUEEZED, likeness
@@ -158,6 +176,12 @@ def _align(
                     both = left.tokens[i].flags & right.tokens[j].flags
                     if turn == 0 and _same_quantity(left.tokens, i, right.tokens, j):
                         _match(ours, i - 1, theirs, j - 1, EQUAL)
+                        _match(ours, i, theirs, j, EQUAL)
+                    elif turn == 0 and _is_scaled(left.tokens, i, right.tokens, j):
+                        _match(ours, i - 1, theirs, j, EQUAL)
+                        _match(ours, i, theirs, j, EQUAL)
+                    elif turn == 0 and _is_scaled(right.tokens, j, left.tokens, i):
+                        _match(ours, i, theirs, j - 1, EQUAL)
                         _match(ours, i, theirs, j, EQUAL)
                     elif turn == 1 and left.tokens[i].key == right.tokens[j].key:
                         _match(ours, i, theirs, j, EQUAL)

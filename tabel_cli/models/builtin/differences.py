@@ -67,8 +67,9 @@ def _extras(names: Names, side: Side, kb: KBNames, name: str) -> tuple[Features,
     """The features of one side's unmatched tokens, and their places."""
     lists, count = names.lists, len(names.starts) - 1
     owners, sizes, every = lists.owners, np.diff(names.edges) - 1, names.tokens["flags"]
-    # `a` is a minor word, but not in `Vitamin A`.
-    is_minor = (every & flag.MINOR > 0) & ((sizes > 1) | (lists.ranks < lists.lengths[owners] - 1))
+    # No word is minor in `Lafayette, LA`, `A. Smith` or `Hepatitis A vaccine`, but one is in `Beatles, The`.
+    is_code = (lists.ranks == lists.lengths[owners] - 1) & (sizes < 3) | (sizes == 1) & (lists.ranks > 0)
+    is_minor = (every & (flag.MINOR | flag.DOTTED) == flag.MINOR) & ~is_code
     is_extra = side.how == how.EXTRA
     places = np.flatnonzero(is_extra & ~is_minor)
     tokens, pairs, ranks = names.tokens[places], owners[places], lists.ranks[places]
@@ -78,7 +79,8 @@ def _extras(names: Names, side: Side, kb: KBNames, name: str) -> tuple[Features,
         lists.reduce(np.maximum, matched, -1)[pairs],
         lists.reduce(np.minimum, np.where(is_extra, 999, matched))[pairs],
     )
-    is_aside, is_legal = flags & (flag.BRACKETED | flag.AFTER_COMMA) > 0, (flags & flag.LEGAL > 0) & (ranks > last)
+    is_aside = flags & (flag.BRACKETED | flag.AFTER_COMMA) > 0
+    is_legal = (flags & (flag.LEGAL | flag.UNIT) == flag.LEGAL) & (ranks > last)  # not `2 kg`
     is_main = ~is_aside & ~is_legal
     parts = english[lex.ADDED_IN_SIBLINGS] - english[lex.ADDED_IN_ALIASES]
     traits = {

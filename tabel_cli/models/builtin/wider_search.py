@@ -67,7 +67,8 @@ def by_row(shard: Shard, index: Index, scored: Scored) -> Scored:
     pool = merged(sharing, namesakes)
     pool = pool.where(~pool.candidates.among(lists))
     scale = np.log(len(index) + 20)
-    net = np.maximum(rows.weigh(pool.candidates).net, pool.scores * (not rows.columns))
+    evidence = rows.weigh(pool.candidates)
+    net = np.maximum(evidence.net, pool.scores * (evidence.fields == 0))
     fit = net + scale * letters.closest_by_mention(mentions, kb, pool.candidates).cosines
     found = Scored(pool.candidates, fit).where((net > 0.5) & (fit > scale)).ranked().candidates
     return merged(scored, found.where(found.ranks < _BY_ROW))

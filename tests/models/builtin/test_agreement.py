@@ -29,8 +29,10 @@ LENGTHS = [
     ("551 m", "501 m", SLIGHT),
     ("901 m", "501 m", DIFFERENT),
     ("5 km", "5 m", DIFFERENT),
-    ("7 kg", "5 m", DIFFERENT),
+    ("5 kg", "5 m", DIFFERENT),
 ]
+# Among the numbers from 1001 to 2000, which may or may not be years.
+YEARS = [("1503", "1500", PARTLY), ("1550", "1500", SLIGHT), ("1900", "1500", DIFFERENT)]
 TEXTS = [
     ("SÃO PAULO", "Sao Paulo", SAME),
     ("Paulo, Sao", "Sao Paulo", SAME),
@@ -44,7 +46,13 @@ TEXTS = [
 
 
 @pytest.mark.parametrize(
-    ("cases", "others"), [(DATES, []), (LENGTHS, [f"{metres} m" for metres in range(1, 1001)]), (TEXTS, [])]
+    ("cases", "others"),
+    [
+        (DATES, []),
+        (LENGTHS, [f"{metres} m" for metres in range(1, 1001)]),
+        (YEARS, list(map(str, range(1001, 2001)))),
+        (TEXTS, []),
+    ],
 )
 def test_the_levels(cases, others):
     cells, values, _ = zip(*cases, strict=True)
