@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tabel_cli import __version__
-from tabel_cli.cli import decisions, dedupe, evaluate, export, fetch, link, results, stages, train
+from tabel_cli.cli import decisions, dedupe, evaluate, export, fetch, link, results, serve, stages, train
 from tabel_cli.errors import TabelError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (link, dedupe, stages, evaluate, export, results, decisions, train, fetch):
+for module in (link, dedupe, stages, evaluate, export, results, serve, decisions, train, fetch):
     app.add_typer(module.app)
 
 

@@ -22,7 +22,7 @@ def explain(
 ) -> None:
     """Show one cell's candidates, and the evidence for each."""
     from tabel_cli.cli.terminal import print_json, print_table
-    from tabel_cli.runner.review import explain_cell
+    from tabel_cli.runner.explain import explain_cell
     from tabel_cli.runner.runs import running
 
     with running(workspace, _LAST) as pipeline:
@@ -48,6 +48,9 @@ def explain(
 def report(
     out: Annotated[Path, Argument(help="The HTML file.")] = Path("review.html"),
     most: Annotated[int, Option(min=1, help="The most mentions on the page.")] = 3000,
+    kb_names: Annotated[
+        bool, Option(help="Put the names and ids of a KB of up to 20,000 entities into the page, for searching.")
+    ] = True,
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Write one HTML page on which to check and correct the links."""
@@ -57,7 +60,7 @@ def report(
 
     check_name(out, endings=shared.PAGE_ENDINGS)
     with running(workspace, _LAST, Request(outputs=[out])) as pipeline:
-        write_report(pipeline, out, most)
+        write_report(pipeline, out, most, kb_names)
     print(f"{out}: open it in a browser to check the links")
 
 

@@ -1,8 +1,7 @@
 """The user's own answers: how they are read, and which cells each one settles."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +34,7 @@ class Decision(NamedTuple):
     column: str = ""  # a header, or a number from 0
     entity: int | None = None  # the entity's position in the KB, where that is known
     place: str = ""  # where it was made, for messages
+    withdrawn: bool = False  # a line of a decisions file that takes back the earlier decision with its key
 
     @property
     def key(self) -> Key:
@@ -53,45 +53,74 @@ def column_name(headers: list[str], col: int) -> str:
     return header if is_telling else str(col)
 
 
+def comparable_mentions(shard: Shard) -> list[str]:
+    return list(map(comparable, shard.mentions["mention"].to_list()))
+
+
+def table_at(shard: Shard, position: int) -> dict[str, Any]:
+    """A table's record. Derive it: a long table is slow to take out of its frame."""
+    found = shard.tables.row(position, named=True)
+    return found | {"plain_headers": list(map(plain_header, found["headers"]))}
+
+
+def _places(shard: Shard, mentions: Sequence[int]) -> Iterator[tuple[int, dict[str, Any], str, int]]:
+    """Each of these mentions, with its table, its row's text and its column."""
+    places = (shard.mentions[name].to_numpy()[list(mentions)].tolist() for name in ("table", "row", "col"))
+    for at, position, row, col in zip(mentions, *places, strict=True):
+        table = shard.derive(table_at, position)
+        yield at, table, row_text(table["rows"][row - table["first_row"]]), col
+
+
+def narrowed(shard: Shard, mentions: Sequence[int]) -> list[tuple[str, str]]:
+    """The `row_text` and `column` that narrow a decision to each of these mentions."""
+    return [(row, column_name(table["headers"], col)) for _, table, row, col in _places(shard, mentions)]
+
+
+def fitting_keys(shard: Shard, mentions: Sequence[int]) -> Iterator[list[Key]]:
+    """For each of these mentions, the keys of all the decisions that would hold for it."""
+    for at, table, row, col in _places(shard, mentions):
+        text, headers = shard.derive(comparable_mentions)[at], table["plain_headers"]
+        # A header that is a number, such as a year, goes before the column with that number.
+        columns = ["", *headers[col : col + 1], *([] if str(col) in headers else [str(col)])]
+        yield [(text, own, column) for own in ("", comparable(row)) for column in columns]
+
+
 class Decisions:
     """Located decisions, oldest first. Of those that fit a cell, the latest wins."""
 
     def __init__(self, decisions: Iterable[Decision] = ()) -> None:
-        self.all = [one for one in decisions if one.entity is not None]
-        self._latest = {one.key: at for at, one in enumerate(self.all)}
+        self.all: list[Decision] = []
+        self._latest: dict[Key, int] = {}
+        for one in decisions:
+            if one.withdrawn:
+                self._latest.pop(one.key, None)
+            elif one.entity is not None:
+                self._latest[one.key] = len(self.all)
+                self.all.append(one)
         self._mentions = {mention for mention, _, _ in self._latest}
         self._narrowed = {mention for mention, row, column in self._latest if row or column}
+        # Each has a last item for the mentions that no decision fits.
+        self.entities = np.array([*(one.entity for one in self.all), UNDECIDED])
+        self.hold_everywhere = np.array([*(not (one.row_text or one.column) for one in self.all), False])
 
     def __len__(self) -> int:
         return len(self._latest)
 
+    def winners(self, shard: Shard) -> np.ndarray:
+        """For each mention, the position in `all` of the decision that holds for it, or -1."""
+        texts = shard.derive(comparable_mentions) if self else []
+        found, narrow = np.full(shard.mentions.height, -1), []
+        for at in [at for at, text in enumerate(texts) if text in self._mentions]:
+            if texts[at] in self._narrowed:
+                narrow.append(at)
+            else:
+                found[at] = self._latest[texts[at], "", ""]
+        found[narrow] = [max(self._latest.get(key, -1) for key in keys) for keys in fitting_keys(shard, narrow)]
+        return found
+
     def of(self, shard: Shard) -> np.ndarray:
         """For each mention, the decided entity's position, `NO_ENTITY` or `UNDECIDED`."""
-
-        @cache
-        def table_at(table: int) -> dict[str, Any]:
-            found = shard.tables.row(table, named=True)
-            return found | {"headers": list(map(plain_header, found["headers"]))}
-
-        def keys(mention: str, table: int, row: int, col: int) -> list[Key]:
-            if mention not in self._narrowed:
-                return [(mention, "", "")]
-            own = table_at(table)
-            text = comparable(row_text(own["rows"][row - own["first_row"]]))
-            # A header that is a number, such as a year, goes before the column with that number.
-            columns = ["", *own["headers"][col : col + 1], *([] if str(col) in own["headers"] else [str(col)])]
-            return [(mention, row, column) for row in ("", text) for column in columns]
-
-        mentions = shard.mentions
-        texts = list(map(comparable, mentions["mention"].to_list()))
-        decided = np.full(len(texts), UNDECIDED)
-        fitting = [at for at, text in enumerate(texts) if text in self._mentions]
-        places = (mentions[name].to_numpy()[fitting].tolist() for name in ("table", "row", "col"))
-        for at, *place in zip(fitting, *places, strict=True):
-            latest = max(self._latest.get(key, -1) for key in keys(texts[at], *place))
-            if latest >= 0:
-                decided[at] = self.all[latest].entity
-        return decided
+        return self.entities[self.winners(shard)]
 
 
 def read_decisions(path: Path) -> list[Decision]:
@@ -121,7 +150,8 @@ def decisions_in(records: Iterable[tuple[str, Mapping[str, Any]]]) -> list[Decis
                 )
             values = (record["mention"], record["entity_id"], record.get("row_text"), record.get("column"))
             mention, entity_id, row, column = ("" if value is None else str(value).strip() for value in values)
-        decision = Decision(mention, entity_id or None, row, column, place=place)
+        withdrawn = str(record.get("withdrawn")).lower() == "true"
+        decision = Decision(mention, entity_id or None, row, column, place=place, withdrawn=withdrawn)
         earlier = found.pop(decision.key, decision)
         if earlier.entity_id != decision.entity_id:
             log.warning(f'{place}: this answer for "{mention}" replaces another on {earlier.place}')

@@ -1,202 +1,102 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const LABELS = { linked: "linked", nil: "not in the list", ambiguous: "ambiguous", decided: "your decision" };
-const FIELDS = ["mention", "entity_id", "entity_name", "row_text", "column"]; // of the decisions file
-const WINDOW = 150; // rows or queue entries drawn on each side of the current one
-const cellKey = (table, row, col) => JSON.stringify([table, row, col]);
-const places = new Map(data.mentions.map((one, at) => [cellKey(one.table_id, one.row, one.col), at]));
-const tables = new Map(data.tables.map((table) => [table.id, table]));
-let current = 0;
-let unsaved = false;
+// Where a report gets its data: from the file itself. It answers the same calls as `Server`.
 
-function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
+const FILE_FIELDS = ["mention", "entity_id", "entity_name", "row_text", "column", "withdrawn"];
 
-const plain = (text) => text.normalize("NFC").replace(/\s+/g, " ").trim().toLowerCase();
-const plainHeader = (text) => plain(text.replace(/[_-]/g, " "));
-const keyOf = (one) => JSON.stringify([plain(one.mention), plain(one.row_text ?? ""), plainHeader(one.column ?? "")]);
-// It starts with those of earlier runs, since a saved file replaces all that the same file said before.
-const decisions = new Map(data.decisions.map((one, order) => [keyOf(one), { ...one, order }]));
-let made = decisions.size;
+class Report {
+  #shown = new Map(); // by cell: its answer as last reported
 
-function decisionOf({ mention, row_text, column, col }) {
-  const keys = [null, row_text].flatMap((row) => [null, column, String(col)].map((own) => keyOf({ mention, row_text: row, column: own })));
-  return keys.map((key) => decisions.get(key)).filter(Boolean).sort((one, other) => other.order - one.order)[0];
-}
-
-function outcome(mention) {
-  const decision = decisionOf(mention);
-  return decision
-    ? { status: "decided", id: decision.entity_id, name: decision.entity_name }
-    : { status: mention.status, id: mention.entity_id, name: mention.entity_name };
-}
-
-function drawSummary() {
-  const total = Object.values(data.counts).reduce((sum, count) => sum + count, 0);
-  for (const [status, label] of Object.entries(LABELS)) {
-    byId("counts").append(element("span", { className: status }, `${(data.counts[status] ?? 0).toLocaleString("en")} ${label}`));
+  constructor(data) {
+    this.data = data;
+    this.history = new LocalHistory(data.id, data.decisions, data.decisions_id);
+    const offered = data.details.flatMap(({ candidates }) => candidates.map(({ id, name, description }) => [id, name, [], description]));
+    const entities = (data.entities ?? offered).map(([id, name, aliases, description]) => [id, { id, name, aliases, description }]);
+    this.entities = new Map(entities);
+    this.searches = data.entities ? "the KB" : "this report's candidates";
+    this.keys = data.details.map(({ mention, row_text, header, column, col }) =>
+      ["", row_text].flatMap((row) => ["", header, column, col].map((own) => keyOf({ mention, row_text: row, column: own }))));
   }
-  const left = total - data.mentions.length;
-  byId("left-out").textContent = left
-    ? `Shown: the ${data.mentions.length.toLocaleString("en")} most doubtful mentions and their rows. ` +
-      `Left out: ${left.toLocaleString("en")} surer ones (tabel report --most shows more).`
-    : total ? "All mentions are shown; rows without one are left out." : "No cell was taken for a mention.";
-  const tallest = Math.sqrt(Math.max(1, ...data.histogram));
-  data.histogram.forEach((count, at, bins) => {
-    const [low, high] = [at / bins.length, (at + 1) / bins.length];
-    const bar = element("div", { className: low >= data.threshold - 1e-9 ? "above" : "", title: `${low} to ${high}: ${count}` });
-    bar.style.height = `${(100 * Math.sqrt(count)) / tallest}%`;
-    byId("histogram").append(bar);
-  });
-  const cut = byId("histogram").appendChild(element("div", { className: "cut" }));
-  cut.style.left = `${100 * data.threshold}%`;
-  byId("threshold").textContent = `scores (square-root scale); threshold ${data.threshold}`;
-  for (const table of data.tables) byId("table-choice").append(element("option", { value: table.id }, table.id));
-}
 
-function drawQueue() {
-  const first = Math.max(current - WINDOW, 0);
-  const entries = data.mentions.slice(first, current + WINDOW).map((mention, offset) => {
-    const at = first + offset;
-    const className = outcome(mention).status + (at === current ? " current" : "");
-    const parts = [element("span", {}, mention.mention), element("span", {}, mention.score.toFixed(2))];
-    return element("button", { className, tabIndex: -1, onclick: () => select(at) }, ...parts);
-  });
-  byId("queue").replaceChildren(...entries);
-}
+  open = async () => ({ queue: this.data.queue, changes: this.#changes() });
+  detail = async (cell) => ({ ...this.data.details[cell], sheet: this.data.sheets[this.data.details[cell].sheet] });
+  evidence = async (cell) => this.data.details[cell].evidence ?? [];
 
-function drawTable(mention) {
-  const table = tables.get(mention.table_id);
-  const middle = table.rows.findIndex(([row]) => row === mention.row);
-  const rows = table.rows.slice(Math.max(middle - WINDOW, 0), middle + WINDOW);
-  const body = rows.map(([row, texts, sheetRow]) => {
-    const cells = texts.map((text, col) => {
-      const at = places.get(cellKey(table.id, row, col));
-      if (at === undefined) return element("td", {}, text);
-      const { status, name } = outcome(data.mentions[at]);
-      const className = status + (at === current ? " current" : "");
-      return element("td", { className, onclick: () => select(at) }, text, element("small", {}, name ? `→ ${name}` : LABELS[status === "decided" ? "nil" : status]));
+  watch(onChanges) {
+    addEventListener("storage", () => onChanges(async () => this.#changes()));
+    addEventListener("beforeunload", (event) => this.history.isStored || this.history.state().isSaved || event.preventDefault());
+  }
+
+  get storage() {
+    if (this.history.state().isSaved) return "";
+    return this.history.isStored ? "Kept in this browser; not saved to a file yet" : "This browser keeps nothing: save before you close the page";
+  }
+
+  #changes() {
+    const { decisions, can_undo, can_redo } = this.history.state();
+    const [all, order] = [[...decisions.values()], new Map([...decisions.keys()].map((key, at) => [key, at]))];
+    const [decided, cleared] = [{ cell: [], id: [], name: [], everywhere: [] }, []];
+    this.keys.forEach((keys, cell) => {
+      const one = all[Math.max(...keys.map((key) => order.get(key) ?? -1))];
+      const answer = one && { cell, id: one.entity_id, name: one.entity_name, everywhere: !one.row_text && !one.column };
+      if (JSON.stringify(answer) === this.#shown.get(cell)) return;
+      this.#shown.set(cell, JSON.stringify(answer));
+      if (answer) for (const field in decided) decided[field].push(answer[field]);
+      else cleared.push(cell);
     });
-    return element("tr", {}, element("th", {}, String(sheetRow)), ...cells);
-  });
-  const head = element("tr", {}, ...["row", ...table.headers].map((header) => element("th", {}, header)));
-  byId("grid").replaceChildren(element("table", {}, element("thead", {}, table.headers.length ? head : ""), element("tbody", {}, ...body)));
-  byId("table-choice").value = table.id;
-  const part = rows.length < table.rows.length ? ` Showing the ${rows.length} of its ${table.rows.length} rows on this page that are nearest to the chosen cell.` : "";
-  byId("caption").textContent = table.caption + part;
-}
+    return { decided, cleared, can_undo, can_redo };
+  }
 
-function drawCandidates(mention) {
-  const { status, id, name } = outcome(mention);
-  byId("mention").textContent = mention.mention;
-  byId("verdict").replaceChildren(element("span", { className: status }, LABELS[status]), name ?? (status === "decided" ? LABELS.nil : ""));
-  const cards = mention.candidates.map((candidate, at) => {
-    const details = [`id ${candidate.id}`, ...Object.entries(candidate.attributes).map(([key, value]) => `${key}: ${value}`)];
-    const evidence = Object.entries(candidate.evidence).map(([group, value]) =>
-      element("span", { className: value > 0.3 ? "for" : value < -0.3 ? "against" : "" }, `${group} ${value < 0 ? "" : "+"}${value.toFixed(1)}`));
-    return element(
-      "button",
-      { className: "candidate", ariaPressed: String(candidate.id === id), onclick: () => decide(candidate) },
-      element("kbd", {}, String(at + 1)),
-      element("b", {}, candidate.name),
-      element("span", { className: "score" }, candidate.score.toFixed(2)),
-      element("span", { className: "muted" }, details.join(" · ")),
-      element("span", { className: "muted" }, candidate.description),
-      element("span", { className: "evidence" }, ...evidence),
-    );
-  });
-  byId("candidates").replaceChildren(...(cards.length ? cards : [element("p", {}, "The list has nothing like it.")]));
-}
+  #nameOf(id) {
+    const earlier = () => this.data.decisions.find((one) => one.entity_id === id)?.entity_name;
+    return id === null ? null : (this.entities.get(id)?.name ?? earlier());
+  }
 
-function select(at) {
-  current = Math.min(Math.max(at, 0), data.mentions.length - 1);
-  const mention = data.mentions[current];
-  // Between namesakes only the row decides, so there a decision holds for that row alone.
-  const names = mention.candidates.map((candidate) => plain(candidate.name.replace(/\s+\(.*\)$|, .*/, "")));
-  const decision = decisionOf(mention);
-  byId("everywhere").checked = decision ? !decision.row_text : mention.status !== "ambiguous" && !names.slice(1).includes(names[0]);
-  drawQueue();
-  drawTable(mention);
-  drawCandidates(mention);
-  for (const shown of document.querySelectorAll(".current")) shown.scrollIntoView({ block: "nearest", inline: "nearest" });
-}
+  async decide(answers, cleared) {
+    const add = answers.map(([cell, everywhere, id]) => {
+      const { mention, row_text, column } = this.data.details[cell];
+      return { mention, entity_id: id, entity_name: this.#nameOf(id) ?? id, ...(!everywhere && { row_text, column }) };
+    });
+    this.history.append({ add, withdraw: cleared.flatMap((cell) => this.keys[cell]) });
+    return this.#changes();
+  }
 
-function changed(next) {
-  unsaved = true;
-  byId("saved").textContent = `${decisions.size} decision(s), not saved yet`;
-  select(next);
-}
+  async step(back) {
+    this.history.append(back ? { undo: true } : { redo: true });
+    return this.#changes();
+  }
 
-function decide(entity) {
-  const mention = data.mentions[current];
-  const everywhere = byId("everywhere").checked;
-  const decision = {
-    mention: mention.mention,
-    entity_id: entity?.id ?? null,
-    entity_name: entity?.name ?? null,
-    row_text: everywhere ? null : mention.row_text,
-    column: everywhere ? null : mention.column,
-    order: made++,
-  };
-  decisions.delete(keyOf(decision));
-  decisions.set(keyOf(decision), decision);
-  const next = data.mentions.findIndex((other, at) => at > current && !decisionOf(other));
-  changed(next < 0 ? current : next);
-}
+  async search(text) {
+    const typed = folded(text).trim();
+    const words = typed.split(/\s+/);
+    const fit = (name) => (name === typed ? 3 : name.startsWith(typed) ? 2 : Number(words.every((word) => name.includes(word))));
+    const found = [...this.entities.values()].map((entity) => {
+      entity.forms ??= [entity.name, ...entity.aliases].map(folded);
+      return { entity, rank: entity.id === text.trim() ? 4 : Math.max(...entity.forms.map(fit)) };
+    });
+    const ranked = found.filter(({ rank }) => rank).sort((one, other) => other.rank - one.rank || one.entity.name.length - other.entity.name.length);
+    return ranked.slice(0, 10).map(({ entity }) => entity);
+  }
 
-const actions = {
-  accept() {
-    const mention = data.mentions[current];
-    const { status, id, name } = outcome(mention);
-    if (status !== "ambiguous") decide(id === null ? null : { id, name });
-    else byId("verdict").lastChild.textContent = "choose one of the candidates";
-  },
-  reject: () => decide(null),
-  undo() {
-    const decision = decisionOf(data.mentions[current]);
-    if (decision && decisions.delete(keyOf(decision))) changed(current);
-  },
+  /** All the decisions in force, and the withdrawal of each earlier one that no longer is. */
   save() {
-    const file = new Blob([JSON.stringify([...decisions.values()], FIELDS, 1)], { type: "application/json" });
-    element("a", { href: URL.createObjectURL(file), download: "decisions.json" }).click();
-    unsaved = false;
-    byId("saved").textContent = "Saved. Run tabel link again with --decisions decisions.json";
-  },
-};
-const next = () => select(current + 1);
-const previous = () => select(current - 1);
-const KEYS = {
-  a: actions.accept, n: actions.reject, u: actions.undo, s: actions.save, e: () => byId("everywhere").click(),
-  j: next, arrowdown: next, k: previous, arrowup: previous,
-};
+    const { decisions } = this.history.state();
+    const withdrawn = this.data.decisions.filter((one) => !decisions.has(keyOf(one))).map((one) => ({ ...one, withdrawn: true }));
+    saveFile("decisions.json", new Blob([JSON.stringify([...withdrawn, ...decisions.values()], FILE_FIELDS, 1)], { type: "application/json" }));
+    this.history.markSaved();
+  }
 
-function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("#other-id, select")) return;
-  const candidate = /^[1-9]$/.test(event.key) && data.mentions[current].candidates[event.key - 1];
-  const action = candidate ? () => decide(candidate) : KEYS[event.key.toLowerCase()];
-  if (!action) return;
-  event.preventDefault();
-  action();
-}
-
-drawSummary();
-if (data.mentions.length) {
-  for (const [name, action] of Object.entries(actions)) byId(name).onclick = action;
-  byId("table-choice").onchange = (event) => select(data.mentions.findIndex((one) => one.table_id === event.target.value));
-  byId("other").onsubmit = (event) => {
-    event.preventDefault();
-    const id = byId("other-id").value.trim();
-    if (id) decide({ id, name: id });
-    event.target.reset();
-    byId("other-id").blur();
-  };
-  document.addEventListener("keydown", onKey);
-  window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-  select(0);
-} else {
-  document.querySelector("main").replaceChildren();
+  /** Add a saved file's decisions as one change. */
+  async load(file) {
+    const lines = await file.text().then(JSON.parse).catch(() => null);
+    if (!Array.isArray(lines) || !lines.every((one) => typeof one?.mention === "string" && "entity_id" in one && !("table_id" in one))) {
+      throw new Error(`${file.name} is not a decisions file: a JSON list with "mention" and "entity_id"`);
+    }
+    const add = lines.filter((one) => !one.withdrawn).map((one) => {
+      const id = String(one.entity_id ?? "").trim() || null;
+      const name = this.#nameOf(id);
+      if (name === undefined && this.data.entities) throw new Error(`${file.name}: the KB has no id ${quoted(id)}`);
+      return { ...one, entity_id: id, entity_name: name === undefined ? String(one.entity_name ?? id) : name };
+    });
+    this.history.append({ add, withdraw: lines.filter((one) => one.withdrawn).map(keyOf) });
+    return this.#changes();
+  }
 }

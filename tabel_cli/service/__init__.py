@@ -1,0 +1,1 @@
+"""`tabel serve`: the review page and the Reconciliation API, over HTTP."""
