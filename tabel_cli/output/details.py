@@ -72,7 +72,7 @@ def _source(shard: Shard, paper_id: str | None, number: int | None) -> str | Non
         return None
     if number == OWN_PAPER:
         return "this paper"
-    cited = next((one for one in shard.derive(_paper, paper_id)["references"] if one["number"] == number), {})
+    cited = {one["number"]: one for one in shard.derive(_paper, paper_id)["references"]}.get(number, {})
     by = " ".join(filter(None, (cited.get("author"), cited.get("year"))))
     return f"[{number}] " + (", ".join(filter(None, (cited.get("title"), by))) or "an unnamed reference")
 

@@ -64,7 +64,7 @@ def _names(index: Index) -> list[tuple[str, str, list[str], str]]:
     entities = pl.concat(index.batches(["id", "name", "aliases"]))
     namesakes = entities["name"].str.to_lowercase().is_duplicated().arg_true().to_numpy()
     about = dict(zip(namesakes.tolist(), map(summary, described(index, namesakes)), strict=True))
-    return [(*row[:2], row[2] or [], about.get(at, "")) for at, row in enumerate(entities.iter_rows())]
+    return [(row[0], row[1], row[2] or [], about.get(at, "")) for at, row in enumerate(entities.iter_rows())]
 
 
 def write_report(pipeline: Pipeline, out: Path, most: int = 3000, kb_names: bool = True) -> None:

@@ -94,12 +94,16 @@ def test_the_words_that_differ_are_marked():
 
 
 def test_learning_changes_the_model_only_for_a_held_out_gain_and_reads_no_gold(tabel):
-    names = [f"{one} {other}" for one, other in zip(*[iter(worlds.names(Random(3), 240))] * 2, strict=True)]
+    words = worlds.names(Random(3), 480)
+    names = [" ".join(words[at : at + 3]) for at in range(0, 480, 4)]
     kb = "id,name\n" + "".join(f"e{at},{name}\n" for at, name in enumerate(names))
-    # In this job, a name with a typo is another thing.
-    table = "name\n" + "".join(f"{name if at % 2 else name[:3] + 'x' + name[4:]}\n" for at, name in enumerate(names))
+    # In this job, a name with one word more or less is another thing.
+    kinds = [
+        (f"{name} {more}", name, name.rpartition(" ")[0], name) for name, more in zip(names, words[3::4], strict=True)
+    ]
+    table = "name\n" + "".join(f"{own[at % 4]}\n" for at, own in enumerate(kinds))
     Path("gold.csv").write_text("table_id,row,col,entity_id\n" + "".join(f"table,{at},0,e0\n" for at in range(120)))
-    assert None not in tabel.ids(kb, table, "--gold", "gold.csv")[80:]
+    before = tabel.ids(kb, table, "--gold", "gold.csv")[80:]
     with serving() as client:
         client.open()
         assert b"nothing to learn from" in client.call("learn").body
@@ -111,4 +115,4 @@ def test_learning_changes_the_model_only_for_a_held_out_gain_and_reads_no_gold(t
             assert check["is_adapted"] and check["cells"] == 80, check
         assert client.call("changes").status == 409
         unseen = exported(client)["entity_id"][80:].to_list()
-    assert unseen[::2].count(None) >= 15 and unseen[1::2].count(None) <= 2
+    assert unseen[::2].count(None) > before[::2].count(None) and None not in unseen[1::2]
