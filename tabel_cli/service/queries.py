@@ -16,7 +16,7 @@ from tabel_cli.tables.shard import frame_of, records
 from tabel_cli.tables.sheets.sheet import checked
 from tabel_cli.tables.table import ENTITY, Table
 
-ANY_TYPE = {"id": "tabel:entity", "name": "Any entity"}
+ANY_TYPE = {"id": "tabel:entity", "name": "Any entity"}  # every candidate has it, so that OpenRefine offers it
 _LIMIT = 5
 
 
@@ -96,7 +96,7 @@ def answer(linker: Linker, queries: list[Query]) -> list[list[dict[str, Any]]]:
     for query, link, own in zip(queries, answers.entity.tolist(), ranked, strict=True):
         found = [
             {"id": entity_id, "name": name, "score": round(100 * score, 1), "match": entity == link and score >= SURE}
-            | {"type": [{"id": one, "name": one} for one in types or []] or [ANY_TYPE]}
+            | {"type": [*({"id": one, "name": one} for one in types or []), ANY_TYPE]}
             | ({"description": shortened(description, 200)} if description else {})
             for (entity, score), (entity_id, name, description, types) in zip(own.items(), entities, strict=False)
             if _has_types(query, types or [])

@@ -116,7 +116,7 @@ def test_explain_and_the_report_give_the_row_as_the_spreadsheet_numbers_it(tabel
     assert tabel("explain", "table", 2, 0, "--json").json["sheet_row"] == 6
     assert "in row 4 of the spreadsheet" in " ".join(tabel("explain", "table", 0, 0).out.split())
     tabel("report", "review.html")
-    assert "[1,6,[" in Path("review.html").read_text(encoding="utf-8")
+    assert '[2,6,["=1+1"' in Path("review.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def found(client, **query):
 def test_only_a_sure_candidate_without_a_rival_is_a_match(client):
     assert "0.2" in client.send("reconcile").json["versions"]
     [first, *others] = found(client, query="Alder Lane")
-    assert (first["id"], first["match"], first["type"]) == ("a", True, [{"id": "road", "name": "road"}])
+    assert (first["id"], first["match"], first["type"][0]) == ("a", True, {"id": "road", "name": "road"})
     assert 90 <= first["score"] <= 100 and not any(one["match"] for one in others)
     namesakes = found(client, query="Springfield", limit=2)
     assert {(one["id"], one["match"]) for one in namesakes} == {("s1", False), ("s2", False)}
