@@ -21,6 +21,7 @@ from tabel_cli.retrieval.queries import queries_of, surroundings
 WIDTH, EPOCHS, BATCH = 32, 5, 256
 CLOSE, FAR = 16, 16  # candidates for each mention: the best spelt, and others at random
 TEMPER = 0.6  # of the spelling's log-odds, so that far candidates teach something too
+_FEWEST_STEPS = 20
 INPUT = 3 / UNIT
 _WITHOUT_PROFILES = lexical.Weights(profile=0, rough_profile=0)
 
@@ -51,9 +52,8 @@ class Profiling:
             nn.init.zeros_(parameter)
         # A name that fills a column is sampled as seldom as its weight says.
         chances = self.weights * among * (self.lists.lengths > 0)
-        batches = random.choice(
-            len(chances), (EPOCHS * int(among.sum()) // 2 // BATCH, BATCH), p=chances / chances.sum()
-        )
+        steps = max(EPOCHS * int(among.sum()) // 2 // BATCH, _FEWEST_STEPS)
+        batches = random.choice(len(chances), (steps, BATCH), p=chances / chances.sum())
         optimizer = torch.optim.AdamW(maps.parameters(), weight_decay=0.5)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 5e-3, total_steps=len(batches))
         for batch in batches:
