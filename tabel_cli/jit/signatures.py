@@ -9,7 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
+from numba import from_dtype
 from numba.core import types
 
 from tabel_cli.jit.references import Reference
@@ -32,6 +34,8 @@ def written(kind: Any) -> Any:
         return ["&", written(kind.target)]
     if isinstance(kind, types.BaseTuple):
         return [name_of(getattr(kind, "instance_class", tuple)), *map(written, kind)]  # type: ignore[call-overload]
+    if isinstance(kind, types.Array) and isinstance(kind.dtype, types.Record):
+        return ["records", kind.dtype.dtype.descr, kind.mutable]
     if isinstance(kind, types.Array):
         return f"{kind.dtype} {kind.ndim} {kind.layout} {'w' if kind.mutable else 'r'}"
     return str(kind)
@@ -40,6 +44,8 @@ def written(kind: Any) -> Any:
 def _read(kind: Any) -> Any:
     if isinstance(kind, list):
         name, *parts = kind
+        if name == "records":
+            return types.Array(from_dtype(np.dtype(list(map(tuple, parts[0])))), 1, "C", readonly=not parts[1])
         parts = list(map(_read, parts))
         return Reference(*parts) if name == "&" else types.BaseTuple.from_types(parts, _named(name))
     dtype, *shape = kind.split()

@@ -12,7 +12,7 @@ from tabel_cli.text.letters import GRAMS, TRIGRAMS, consonant_keys, gram_at, spa
 from tabel_cli.text.names import Names, name_keys, read_names
 
 _POSTINGS = 6000  # that one search reads, from the rarest trigram on
-_RESCORED = 24
+_GRAMS_READ, _RESCORED = 64, 24
 
 
 class Spelt(NamedTuple):
@@ -50,7 +50,11 @@ def mention_names(shard: Shard) -> Mentions:
     return read_mentions(shard.mention_texts().to_list())
 
 
-@kernel
+def _marks() -> Array:
+    return np.zeros((2, GRAMS), np.int32)
+
+
+@step
 def _shared(chars: Array, first: int, last: int, weights: Array, marks: Array, mention: int, stamp: int) -> float:
     """The weight of the span's distinct runs that `marks[0]` gives to the mention. A stamp of 0 marks them first."""
     total = 0.0
@@ -70,13 +74,18 @@ def _mark(mentions: Spelt, mention: int, weights: Array, marks: Array) -> float:
 
 def closest(mentions: Spelt, kb: KBNames, candidates: Lists) -> Closest:
     forms, figures = np.zeros(len(candidates.items), np.int64), np.zeros((2, len(candidates.items)), np.float32)
-    spread(_closest, len(candidates.starts) - 1, mentions, kb.letters, candidates, forms, figures)
+    spread(
+        lambda *span: _closest(*span, mentions, kb.letters, candidates, forms, figures, _marks()),
+        len(candidates.starts) - 1,
+    )
     return Closest(forms, *figures)
 
 
 @kernel
-def _closest(first: int, last: int, mentions: Spelt, kb: Letters, candidates: Lists, forms: Array, out: Array) -> None:
-    marks, stamp = np.zeros((2, GRAMS), np.int32), np.int64(0)
+def _closest(
+    first: int, last: int, mentions: Spelt, kb: Letters, candidates: Lists, forms: Array, out: Array, marks: Array
+) -> None:
+    stamp = np.int64(0)
     for mention in range(first, last):
         if candidates.starts[mention] == candidates.starts[mention + 1]:
             continue
@@ -102,22 +111,27 @@ def closest_by_mention(mentions: Mentions, kb: KBNames, candidates: Lists) -> Cl
 
 def search(mentions: Spelt, kb: KBNames, wanted: Array, k: int) -> tuple[Lists, Array]:
     """For each text that is `wanted`, the entities of the k most similar forms, and their cosines."""
-    asked = np.flatnonzero(wanted)
+    asked = frozen(np.flatnonzero(wanted), np.int64)
     forms, cosines = np.full((len(wanted), k), -1, np.int32), np.zeros((len(wanted), k), np.float32)
-    spread(_search, len(asked), frozen(asked, np.int64), mentions, kb.letters, kb.postings, forms, cosines)
+
+    def fill(first: int, last: int) -> None:
+        sizes = (len(kb.kinds) + 1, _GRAMS_READ, _RESCORED)
+        scratch = [np.zeros(size, dtype) for size in sizes for dtype in (np.int32, np.float32)]
+        _search(asked[first:last], mentions, kb.letters, kb.postings, forms, cosines, _marks(), *scratch)
+
+    spread(fill, len(asked))
     found = Lists.padded(forms)
     return Lists(found.starts, frozen(kb.letters.owners[found.items], np.int32)), cosines[forms >= 0]
 
 
 @kernel
 def _search(
-    first: int, last: int, asked: Array, mentions: Spelt, kb: Letters, postings: Lists, best: Array, cosines: Array
-) -> None:
-    marks, stamp = np.zeros((2, GRAMS), np.int32), np.int64(0)
-    scores, found = np.zeros(len(kb.norms), np.float32), np.empty(len(kb.norms) + 1, np.int32)
-    grams, sizes = np.zeros(64, np.int32), np.zeros(64, np.float32)
-    pool, pool_scores = np.zeros(_RESCORED, np.int32), np.zeros(_RESCORED, np.float32)
-    for mention in asked[first:last]:
+    asked: Array, mentions: Spelt, kb: Letters, postings: Lists, best: Array, cosines: Array, marks: Array,
+    found: Array, scores: Array, grams: Array, sizes: Array, pool: Array, pool_scores: Array,
+) -> None:  # fmt: skip
+    """From `marks` on, the arrays are scratch space."""
+    stamp = np.int64(0)
+    for mention in asked:
         total, count, read = _mark(mentions, mention, kb.weights, marks), 0, 0
         for at in range(len(grams)):
             sizes[at] = pool_scores[at % _RESCORED] = 0
@@ -132,14 +146,16 @@ def _search(
             if not sizes[turn] or (read > 0 and read + end - start > _POSTINGS):
                 break
             read += end - start
-            for form in postings.items[start:end]:
+            for at in range(start, end):
+                form = postings.items[at]
                 found[count] = form
                 count += scores[form] == 0
                 scores[form] += sizes[turn]
-        for form in found[:count]:
+        for at in range(count):
+            form = found[at]
             offer(form, scores[form] / kb.norms[form], pool, pool_scores)
             scores[form] = 0
-        for form in pool[: min(count, _RESCORED)]:
-            stamp += 1
+        for at in range(min(count, _RESCORED)):
+            form, stamp = pool[at], stamp + 1
             shared = _shared(kb.chars, kb.spans[form], kb.spans[form + 1], kb.weights, marks, mention + 1, stamp)
             offer(form, shared / (np.sqrt(total) * kb.norms[form]), best[mention], cosines[mention])

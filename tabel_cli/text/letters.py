@@ -42,7 +42,7 @@ def gram_at(chars: Array, at: int, is_bigram: int) -> int:
     return (before * _BASE + own) * _BASE + _CODES[chars[at + 1]] if own else -1
 
 
-@kernel
+@step
 def simplified(chars: Array, first: int, last: int, how: int, out: Array) -> int:
     """Write up to `LONGEST` letters. Unless `AS_WRITTEN`, doubles count once, and an umlaut loses its `e`."""
     count = 0
@@ -56,7 +56,12 @@ def simplified(chars: Array, first: int, last: int, how: int, out: Array) -> int
     return count
 
 
-@kernel
+def letter_scratch() -> tuple[Array, Array]:
+    """The last arguments of `common_letters`, for one thread."""
+    return np.zeros(LONGEST, np.uint8), np.zeros(128, np.uint64)
+
+
+@step
 def common_letters(
     left: Array, a: int, a_end: int, right: Array, b: int, b_end: int, how: int, spelt: Array, bits: Array
 ) -> tuple[int, int, int]:

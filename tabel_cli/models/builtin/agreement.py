@@ -6,7 +6,7 @@ import numpy as np
 
 from tabel_cli.kb.attributes import KBAttributes, Values
 from tabel_cli.kernels import Array, frozen, kernel, spread, step
-from tabel_cli.text.letters import AS_WRITTEN, LONGEST, common_letters
+from tabel_cli.text.letters import AS_WRITTEN, LONGEST, common_letters, letter_scratch
 from tabel_cli.text.names import Names
 from tabel_cli.text.numbers import PLAIN
 
@@ -27,7 +27,7 @@ def levels_of(cells: Values, left: Array, kb: KBAttributes, right: Array) -> Arr
         records = frozen(values.records[used], values.records.dtype)
         sides += [frozen(places, np.int64), records, names, frozen(rarity.clip(0.05), np.float32)]
     levels = np.zeros(len(distinct), np.int8)
-    spread(_levels, len(levels), *sides, kb.quantiles, levels, grain=4096)
+    spread(lambda *span: _levels(*span, *sides, kb.quantiles, levels, *letter_scratch()), len(levels), grain=4096)
     return levels[order]
 
 
@@ -45,7 +45,7 @@ def _of_dates(ours: Value, theirs: Value) -> int:
     return NEAR if ours.high == 1 or theirs.high == 1 else PARTLY  # 1 January stands for a whole year
 
 
-@kernel
+@step
 def _rank(amount: float, quantiles: Array) -> float:
     """The share of the KB's amounts that are smaller. It goes on evenly past both ends."""
     last, below, equal = len(quantiles) - 1, 0, 0
@@ -100,8 +100,9 @@ def _levels(
     right_rarity: Array,
     quantiles: Array,
     out: Array,
+    spelt: Array,
+    bits: Array,
 ) -> None:
-    spelt, bits = np.zeros(LONGEST, np.uint8), np.zeros(128, np.uint64)
     for pair in range(first, last):
         i, j = lefts[pair], rights[pair]
         ours, theirs = cells[i], values[j]

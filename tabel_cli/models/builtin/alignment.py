@@ -6,7 +6,7 @@ import numpy as np
 
 from tabel_cli.kb.forms import first_at_least
 from tabel_cli.kernels import Array, kernel, spread, step
-from tabel_cli.text.letters import AS_WRITTEN, CONSONANTS, LONGEST, SOUNDS, SPACE, common_letters
+from tabel_cli.text.letters import AS_WRITTEN, CONSONANTS, SOUNDS, SPACE, common_letters, letter_scratch
 from tabel_cli.text.names import DOTTED, HAN, MINOR, NUMBER, NUMERAL, SIGN, UNIT, VOWELLESS, Names
 from tabel_cli.text.numbers import PLAIN
 
@@ -45,7 +45,9 @@ def align(left: Names, right: Names, synonyms: Array) -> tuple[Side, Side, Array
         for count in (len(left.tokens), len(right.tokens))
     ]
     wholes = np.zeros((len(left.starts) - 1, 3), np.float32)
-    spread(_align, len(wholes), left, right, synonyms, *sides, wholes, grain=512)
+    spread(
+        lambda *span: _align(*span, left, right, synonyms, *sides, wholes, *letter_scratch()), len(wholes), grain=512
+    )
     return sides[0], sides[1], wholes
 
 
@@ -89,7 +91,7 @@ def _joined(left: Names, i: int, a_end: int, ours: Side, right: Names, j: int, b
         a, x, b, y = a + ends[0], x + (not ends[1]), b + ends[1], y + (not ends[0])
 
 
-@kernel
+@step
 def _acronyms(short: Names, ours: Side, long: Names, theirs: Side, pair: int) -> None:
     end = long.starts[pair + 1]
     for i in range(short.starts[pair], short.starts[pair + 1]):
@@ -150,9 +152,17 @@ def _nearness(
 
 @kernel
 def _align(
-    first: int, last: int, left: Names, right: Names, synonyms: Array, ours: Side, theirs: Side, wholes: Array
+    first: int,
+    last: int,
+    left: Names,
+    right: Names,
+    synonyms: Array,
+    ours: Side,
+    theirs: Side,
+    wholes: Array,
+    spelt: Array,
+    bits: Array,
 ) -> None:
-    spelt, bits = np.zeros(LONGEST, np.uint8), np.zeros(128, np.uint64)
     for pair in range(first, last):
         a, a_end, b, b_end = left.starts[pair], left.starts[pair + 1], right.starts[pair], right.starts[pair + 1]
         for how in range(3):
