@@ -1,6 +1,8 @@
-"""The built-in models for papers: S2abEL's protocol, the LaTeX reader, and speed against the paper's pipeline."""
+"""The built-in models for papers: S2abEL's protocol, whole papers, the LaTeX reader, and speed."""
 
+import json
 import re
+import shutil
 from collections import Counter
 from random import Random
 
@@ -42,6 +44,42 @@ def folds(arguments):
                 data.show(f"paper {name}", [{name: key} | row for key, row in metrics[name].items()], arguments.work)
         rows.append({"evaluate": options, **summary(metrics), "seconds": round(seconds)})
     return rows
+
+
+def bare(arguments):
+    """The `nli` fold without text and captions, as S2abEL released its papers: in training too."""
+    sci, folder = arguments.data / "sci", data.fresh(arguments.work / "sci-bare")
+    shutil.copytree(sci / "labelled", folder / "labelled", copy_function=shutil.copyfile)
+    records = (record for _, record in json_records(sci / "labelled" / "papers.jsonl", "utf-8"))
+    lines = (json.dumps(record | {"text": [], "captions": {}}) for record in records)
+    (folder / "labelled" / "papers.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    data.tabel("ingest", folder / "labelled", "--kb", sci / "kb", "-w", folder / "work")
+    return [summary(data.evaluated(folder / "work", "--fold", "nli"))]
+
+
+def whole(arguments):
+    """Every link of the LaTeX samples. Texts match by their letters and digits, and count by their best link."""
+    samples, out = arguments.data / "samples", arguments.work / "whole.parquet"
+    workspace = data.fresh(arguments.work / "whole")
+    data.tabel("link", samples / "latex", "--kb", arguments.data / "sci" / "kb", "--out", out, "-w", workspace)
+
+    def keyed(frame, column):
+        key = pl.col(column).str.to_lowercase().str.replace_all(r"\[[^\]]*\]|[\W_]", "")
+        return frame.with_columns(key=key).unique(["table_id", "key"], keep="first")
+
+    gold = pl.read_csv(samples / "latex-gold.csv", infer_schema=False).rename({"entity_id": "gold"})
+    links = pl.read_parquet(out).drop_nulls("entity_id").sort("score", descending=True)
+    cells = keyed(gold, "text").join(keyed(links, "mention"), on=["table_id", "key"], how="left")
+    right, sure = (
+        pl.col("gold").str.split(" ").list.contains(pl.col("entity_id")).fill_null(False),
+        pl.col("score") >= 0.8,
+    )
+    shares = {
+        "precision": right.sum() / pl.col("entity_id").count(),
+        "recall": right.sum() / pl.col("gold").count(),
+        "right from 0.8": (right & sure).sum() / sure.sum(),
+    }
+    return cells.select(**{name: (100 * share).round(1) for name, share in shares.items()}).to_dicts()
 
 
 def citations(arguments):
@@ -124,9 +162,9 @@ def speed(arguments):
 def main():
     parser = data.parser(__doc__)
     parser.add_argument("--ablations", action="store_true", help="also leave out each kind of evidence")
-    parser.add_argument("--only", choices=["folds", "citations", "speed"])
+    parser.add_argument("--only", choices=["folds", "bare", "whole", "citations", "speed"])
     arguments = parser.parse_args()
-    for part in (folds, citations, speed):
+    for part in (folds, bare, whole, citations, speed):
         if arguments.only in (None, part.__name__):
             data.show(f"paper {part.__name__}", part(arguments), arguments.work)
 

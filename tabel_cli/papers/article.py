@@ -112,7 +112,7 @@ def articles(shard: Shard) -> list[Article]:
     captions = dict(shard.tables.group_by("paper_id").agg("caption").iter_rows())
     records = shard.papers.to_dicts()
     paragraphs = (
-        dict.fromkeys([one["title"], one["abstract"], *one["paragraphs"], *captions[one["paper_id"]]])
+        dict.fromkeys([one["title"], one["abstract"], *one["paragraphs"], *captions.get(one["paper_id"], ())])
         for one in records
     )
     sentences = [[sentence for paragraph in own for sentence in _sentences(paragraph)] for own in paragraphs]
@@ -126,19 +126,22 @@ def source_titles(shard: Shard) -> pl.DataFrame:
     return pl.DataFrame(rows, {"paper": pl.Int32, "source": pl.Int32, "title": pl.String}, orient="row")
 
 
+def table_papers(shard: Shard) -> pl.Series:
+    """For each table, its paper's place in the shard."""
+    found = shard.tables.join(shard.papers.with_row_index("paper"), on="paper_id", how="left", maintain_order="left")
+    return found["paper"].cast(pl.Int32)
+
+
 def paper_cells(shard: Shard) -> pl.DataFrame:
     """Every cell, empty ones too, with its `paper`, `content`, `words`, `cited`, `region` and reversed position.
 
     The region places a cell against the table's first numeric one: 0 top left, 1 top right, 2 bottom left and 3 bottom
     right. `name` is the content without what stands in brackets, and `head` its first part.
     """
-    papers = shard.tables.join(shard.papers.with_row_index("paper"), on="paper_id", how="left", maintain_order="left")[
-        "paper"
-    ]
     content, row, col = pl.col("content"), pl.col("row"), pl.col("col")
     grid = shard.derive(cells).with_columns(content=markup.plain(pl.col("text")), cited=markup.cited(pl.col("text")))
     grid = grid.with_columns(
-        paper=papers[grid["table"]].cast(pl.Int32),
+        paper=shard.derive(table_papers)[grid["table"]],
         is_number=content.str.contains(_NUMERIC),
         rev_row=row.max().over("table") - row,
         rev_col=col.max().over("table") - col,

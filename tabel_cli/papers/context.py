@@ -1,4 +1,4 @@
-"""The `context` back end: entities that the paper itself names, nearest to the cell first.
+"""The `context` back end: entities that the paper itself names, nearest to the cell first, and then its topic's.
 
 It finds what a cell only implies: the dataset of a column headed `dev` or `bottle`, or the method behind `Ours`.
 """
@@ -9,14 +9,15 @@ import polars as pl
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
 from tabel_cli.papers import markup
-from tabel_cli.papers.article import mention_cells, paper_cells
+from tabel_cli.papers.article import mention_cells, paper_cells, table_papers
 from tabel_cli.papers.spotting import long_forms, spots_of
+from tabel_cli.papers.topics import usual_datasets
 from tabel_cli.retrieval import bm25f
 from tabel_cli.retrieval.dense import of_family
 from tabel_cli.retrieval.interleave import interleave
 from tabel_cli.tables.shard import Shard
 
-_SEARCHED = 30
+_SEARCHED, _USUAL = 30, 10
 
 
 def candidates(shard: Shard, index: Index, k: int) -> Lists:
@@ -25,6 +26,10 @@ def candidates(shard: Shard, index: Index, k: int) -> Lists:
     in_text = spots.sentences.filter("whole").group_by("paper", "entity").agg(size=pl.len().cast(pl.Int64))
     circles = [(spots.cells, place), (spots.long_forms, place), (spots.captions, ["table"])]
     circles += [(spots.cells.filter("is_dataset"), ["table", axis]) for axis in ("col", "row")] + [(in_text, ["paper"])]
+    in_tables = spots.cells.filter("is_dataset", pl.col("size") == pl.col("length"))
+    in_tables = in_tables.with_columns(shard.derive(table_papers)[in_tables["table"]]).unique(["paper", "entity"])
+    usual = shard.derive(usual_datasets, index).filter(pl.col("rank") < _USUAL).with_columns(size=-pl.col("rank"))
+    circles += [(in_tables.with_columns(size=pl.lit(0, pl.Int64)), ["paper"]), (usual, ["paper"])]
     named = (
         pl.concat(
             mentions.select("mention_id", *keys).join(frame, on=keys).select("mention_id", "entity", "size", circle=at)

@@ -21,9 +21,9 @@ SCHEMA = pl.Schema(
 _NUMBER = r"[-−]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?"
 # A number may be followed by its error, a change in brackets or a footnote's mark, but not by a unit or a word.
 _VALUE = re.compile(rf"[~∼≈(]?\s*({_NUMBER})(?:\s*[×·x]\s*10\^([-−]?\d+)|e(-?\d+))?\s*(?:[%±_(\[*∗†‡§⋆↑↓)+].*)?")
-_SETTING = re.compile(
-    r"(?i)#|\b(param\w*|size|year|layers?|dim\w*|depth|width|epochs?|steps|iter\w*|batch|cost|\w?flops?|memory|tokens)\b"
-)
+_METHOD_HEADER = re.compile(r"(?i)(method|model|system|approach)e?s?")
+_Named = tuple[str | None, str | None]  # a text and an id
+_SURE = 0.8
 _BOTH = "dataset&metric"
 
 
@@ -105,27 +105,50 @@ def _labels(cells: list[_Cell]) -> Iterator[tuple[_Cell, list[_Cell], list[_Cell
             yield cell, [*(one for one in stubs if one.col < cell.col), *section], above.get(cell.col, [])
 
 
+def _trust(cell: _Cell) -> float:
+    """All sure links are as good, so that the innermost wins: the data tested on follows that trained on."""
+    return min(cell.score or 0, _SURE) if cell.entity_id else 0
+
+
 def _joined(texts: list[str]) -> str | None:
     return ", ".join(dict.fromkeys(filter(None, texts))) or None
 
 
-def _results(cells: list[_Cell], caption: str, named: tuple[str | None, str | None]) -> Iterator[tuple[Any, ...]]:
+def _dataset(cells: list[_Cell], in_caption: _Named) -> _Named:
+    """An unlinked header is a part of the caption's dataset, unless it has a coined name of its own."""
+    texts = [cell.content for cell in cells]
+    best = max(reversed(cells), key=_trust, default=None)
+    if best and (best.entity_id or any(re.search(wording.COINED, text) for text in texts)):
+        return _joined(texts), best.entity_id
+    return _joined([in_caption[0] or "", *texts]), in_caption[1]
+
+
+def _results(cells: list[_Cell], caption: str, named: _Named) -> Iterator[tuple[Any, ...]]:
     in_caption = {found[0].lower(): found[0] for found in re.finditer(wording.METRIC, caption)}
-    for cell, left, above in _labels(cells):
+    numbers = list(_labels(cells))
+    has_decimals = any("." in cell.content for cell, _, _ in numbers)
+    method_cols = {cell.col for cell in cells if cell.region < 2 and _METHOD_HEADER.fullmatch(cell.content)}
+    for cell, left, above in numbers:
         around = [*left, *above]
         methods, datasets, metrics = (
             [one for one in around if one.cell_type in kinds] for kinds in (["method"], ["dataset", _BOTH], ["metric"])
         )
+        methods.sort(key=lambda one: one.col not in method_cols)
         is_transposed = bool(methods) and methods[0] in above
         headers = [one.content for one in (left if is_transposed else above)]
         spelt = [found[0] for one in around if one not in methods for found in re.finditer(wording.METRIC, one.content)]
-        if not methods or (any(map(_SETTING.search, headers)) and not spelt):
+        if not methods or (re.search(wording.COUNT, " ".join(headers)) and not spelt):
             continue
-        metric = _joined([one.content for one in metrics]) or _joined(spelt)
+        if not (spelt or metrics or datasets) and "." not in cell.content and has_decimals:
+            continue  # a count among scores
+        # A header that is also the dataset gives only its metric's word.
+        whole = [
+            one.content for one in around if one not in methods + datasets and re.search(wording.METRIC, one.content)
+        ]
+        metric = _joined([one.content for one in metrics]) or _joined(whole) or _joined(spelt)
         if not metric and len(in_caption) == 1:
             [metric] = in_caption.values()
-        linked = max(datasets, key=lambda one: (one.entity_id is not None) * (one.score or 0), default=None)
-        dataset = (_joined([one.content for one in datasets]), linked.entity_id) if linked else named
+        dataset = _dataset(datasets, named)
         if not (metric or dataset[0]):
             continue
         values = _values(cell.content)

@@ -10,9 +10,10 @@ from tabel_cli.kb.forms import Keys, first_at_least, look_up
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, hash_span, kernel, starts_of, utf8
 from tabel_cli.papers import markup
-from tabel_cli.papers.article import articles, paper_cells, source_titles
+from tabel_cli.papers.article import articles, paper_cells, source_titles, table_papers
 from tabel_cli.tables.shard import Shard
 
+LEFT_OUT = "left-out"  # a frame of a shard in training: each `entity` that the KB is to lack for a `paper`
 _LONGEST = 7  # words
 _NAMESAKES = 20  # a name that more entities share says nothing
 
@@ -39,7 +40,11 @@ def _hash_phrases(starts: Array, spelt: Lists, names: Keys, out: Array) -> None:
                     out[first, size - 1] = key
 
 
-def spot(frame: pl.DataFrame, texts: pl.Series, index: Index, *, running: bool = False) -> pl.DataFrame:
+def left_out(shard: Shard) -> pl.DataFrame:
+    return shard.frames.get(LEFT_OUT, pl.DataFrame(schema={"paper": pl.Int32, "entity": pl.Int32}))
+
+
+def _spot(shard: Shard, frame: pl.DataFrame, texts: pl.Series, index: Index, *, running: bool = False) -> pl.DataFrame:
     """The names in each text, beside that row of `frame`. In `running` text, a name needs a capital or two words."""
     words = text.split(texts)
     starts, flat = starts_of(words.list.len()), flattened(words)
@@ -52,9 +57,17 @@ def spot(frame: pl.DataFrame, texts: pl.Series, index: Index, *, running: bool =
     phrases = phrases.with_columns(length=words.list.len()[which].cast(pl.Int64))
     found = found.where((found.lengths <= _NAMESAKES)[found.owners])
     spots = phrases[found.owners].with_columns(entity=found.items, is_dataset=index.has_type(found.items, "dataset"))
+    spots = spots.with_columns(frame["paper"][spots["which"]])
+    spots = spots.join(left_out(shard), on=["paper", "entity"], how="anti", maintain_order="left").drop("paper")
     if running:
-        capitals = text.split(texts.str.extract_all(r"\p{L}*\p{Lu}\p{L}*").list.join(" "))
-        spots = spots.filter((pl.col("size") > 1) | pl.lit(capitals[spots["which"]]).list.contains(pl.col("word")))
+        # `Inspired by` at a sentence's start is not the dataset Inspired, nor `is a` IS-A.
+        after = " " if "sentence" in frame.columns else "(?:^| )"  # a caption may start with a name
+        capitals = texts.str.extract_all(
+            rf"\p{{L}}+\p{{Lu}}\p{{L}}*|\p{{Lu}}\p{{L}}*-?\d|(?:{after}|[-(/])\p{{Lu}}\p{{L}}*"
+        )
+        is_marked = pl.lit(text.split(capitals.list.join(" "))[spots["which"]]).list.contains(pl.col("word"))
+        is_acronym = ~index.take(spots["entity"].to_numpy(), ["name"])["name"].str.contains(r"[\p{Ll}\d]")
+        spots = spots.filter(is_marked | (pl.col("size") > 1 + pl.lit(is_acronym)))
     end = pl.col("start") + pl.col("size")
     spans = spots.select("which", "is_dataset", "start", "size").unique().sort("which", "start", -pl.col("size"))
     spans = spans.with_columns(whole=(end > end.cum_max().shift(1).fill_null(0)).over("which", "is_dataset"))
@@ -77,8 +90,9 @@ def long_forms(shard: Shard) -> pl.Series:
 
 def spots_of(shard: Shard, index: Index) -> Spots:
     grid, papers = shard.derive(paper_cells), shard.derive(articles)
-    places = grid.select("table", "row", "col")
-    tables = shard.tables.select(markup.plain(pl.col("caption")), table=pl.int_range(pl.len(), dtype=pl.Int32))
+    places = grid.select("paper", "table", "row", "col")
+    tables = shard.tables.select(table=pl.int_range(pl.len(), dtype=pl.Int32), paper=shard.derive(table_papers))
+    captions = shard.tables.select(markup.plain(pl.col("caption")))["caption"]
     sentences = pl.DataFrame(
         [(paper, at, sentence) for paper, one in enumerate(papers) for at, sentence in enumerate(one.sentences)],
         {"paper": pl.Int32, "sentence": pl.Int32, "text": pl.String},
@@ -86,9 +100,9 @@ def spots_of(shard: Shard, index: Index) -> Spots:
     )
     titles = shard.derive(source_titles)
     return Spots(
-        spot(places, grid["content"], index),
-        spot(places, shard.derive(long_forms).str.strip_chars_end("s "), index),
-        spot(tables.select("table"), tables["caption"], index, running=True),
-        spot(sentences.drop("text"), sentences["text"], index, running=True),
-        spot(titles.drop("title"), titles["title"], index),
+        _spot(shard, places, grid["content"], index).drop("paper"),
+        _spot(shard, places, shard.derive(long_forms).str.strip_chars_end("s "), index).drop("paper"),
+        _spot(shard, tables, captions, index, running=True).drop("paper"),
+        _spot(shard, sentences.drop("text"), sentences["text"], index, running=True),
+        _spot(shard, titles.drop("title"), titles["title"], index),
     )

@@ -14,6 +14,7 @@ from tabel_cli.kernels import Lists
 from tabel_cli.linker import Linker
 from tabel_cli.models.labelled import LabelledShard
 from tabel_cli.models.protocols import Scored
+from tabel_cli.papers.builtin.variants import COPY, with_variants
 from tabel_cli.tables.shard import CELL, Shard, cells
 from tabel_cli.tables.table import CELL_TYPES
 
@@ -28,9 +29,12 @@ class GoldTypes:
 
     def classify(self, shard: Shard, index: Index | None) -> pl.DataFrame:
         typed = shard.derive(cells).join(self.gold.drop_nulls("cell_type"), on=CELL)
-        return typed.select(
-            "table", "row", "col", *((pl.col("cell_type") == name).cast(float).alias(name) for name in CELL_TYPES)
+        # A decoy is just likely enough to be of its family to get candidates.
+        decoy = pl.col("decoy").fill_null("") if "decoy" in typed.columns else pl.lit("")
+        shares = (
+            ((pl.col("cell_type") == name).cast(float) + 0.01 * (decoy == name)).alias(name) for name in CELL_TYPES
         )
+        return typed.select("table", "row", "col", *shares)
 
 
 @dataclass
@@ -80,18 +84,21 @@ class Corpus:
         return self.labelled(folds, {"classify-cells": GoldTypes(self.gold)})
 
     @cached_property
-    def _typed(self) -> Shard:
-        """All papers. Their features do not depend on the fold, so each fold reuses them, and sees only its labels."""
-        return self.with_gold_types(self.folds).shard
+    def _varied(self) -> tuple[Shard, pl.DataFrame]:
+        """All papers and their variants, and the gold. Each fold reuses their features, and sees only its labels."""
+        frames, gold = with_variants(self.papers, self.tables, self.gold)
+        return self.linker({"classify-cells": GoldTypes(gold)}).shard(frames), gold
 
     def fit_builtin(self, folds: Collection[str], without: Sequence[str] = ()) -> Any:
         from tabel_cli.papers.builtin.training import fit
 
-        shard = self._typed
+        shard, gold = self._varied
+        tables = self.frames(folds)["ingest"]["table_id"]
+        gold = gold.filter(pl.col("table_id").str.strip_suffix(COPY).is_in(tables.implode()))
 
         def retrieve(sources: Scored) -> Lists:
             linker = self.linker({"match-sources": Given(sources)})
             shard.replace("match-sources", linker.run("match-sources", shard))
             return linker.run("retrieve", shard)
 
-        return fit(LabelledShard(shard, self.index, self.gold_of(folds)), retrieve, without)
+        return fit(LabelledShard(shard, self.index, gold), retrieve, without)

@@ -13,14 +13,18 @@ from tabel_cli import text
 from tabel_cli.kb import embedding
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists, flattened, frozen, hashes, starts_of
+from tabel_cli.papers import wording
 from tabel_cli.papers.article import CITE, articles, paper_cells
+from tabel_cli.papers.builtin.headers import by_wording
 from tabel_cli.papers.builtin.trees import Trees
+from tabel_cli.papers.builtin.variants import originals
 from tabel_cli.papers.spotting import spots_of
 from tabel_cli.tables.shard import Shard
 from tabel_cli.tables.table import CELL_TYPES
 
 PLACE = ["table", "row", "col"]
 _STAKES = np.array([0.7, 1, 1, 0.8, 1])  # a method or dataset that is missed loses its link too
+_COPY_WEIGHT = 0.4
 _BUCKETS = 1024
 _PARTS = 5  # the linear model's verdicts on training cells come from the papers of the other parts
 _CUES = {
@@ -31,7 +35,9 @@ _CUES = {
     "cite": CITE,
 }
 _SHAPES = {
-    "ours": r"(?i)\b(our|ours|proposed|this (work|paper))\b",
+    "ours": wording.OURS,
+    "coined": wording.COINED,
+    "metric": wording.METRIC,
     "authors": r"et al|\b(19|20)\d\d\b",
     "percent": r"%",
     "count": r"#|(?i)\b(params?|parameters|size|time|speed|fps|flops|num)\b",
@@ -217,23 +223,26 @@ class CellTyper:
     linear: Array
     trees: Trees
 
+    def verdicts(self, shard: Shard) -> Array:
+        """The linear model's, for each of `judged_cells`."""
+        return np.round(_inputs(shard, True).astype(np.float64) @ self.linear, 6)
+
     def classify(self, shard: Shard, index: Index | None) -> pl.DataFrame:
         judged = shard.derive(judged_cells)
         found = np.zeros((0, len(CELL_TYPES)))
         if len(judged):
-            verdicts = np.round(_inputs(shard, True).astype(np.float64) @ self.linear, 6)
-            found = self.trees.predict(_features(shard, verdicts, _known_names(shard, index)))
+            found = self.trees.predict(_features(shard, self.verdicts(shard), _known_names(shard, index)))
         typed = judged.hstack(pl.DataFrame(found * _STAKES, list(CELL_TYPES), orient="row"))
         # The headers of one row are mostly of one type, as are the cells of a first column and the repeats of a text.
         region, types = pl.col("region"), pl.col(*CELL_TYPES)
         line = pl.struct(pl.when(region != 2).then("row"), pl.when(region != 1).then("col"))
         for keys in (["table", line], ["paper", "content"]):
             typed = typed.with_columns((types + types.mean().over(*keys)).round(9) / 2)
-        return typed.select(*PLACE, types / pl.sum_horizontal(types))
+        return by_wording(typed, shard, index).select(*PLACE, types / pl.sum_horizontal(types))
 
 
-def fit_typer(shard: Shard, index: Index, gold: pl.DataFrame, unused: list[str]) -> CellTyper:
-    """`unused` has the prefixes of features to leave out."""
+def fit_typer(shard: Shard, index: Index, gold: pl.DataFrame, unused: list[str]) -> tuple[CellTyper, Array]:
+    """Also its verdicts, as on papers that it has not seen. `unused` has the prefixes of features to leave out."""
     judged = shard.derive(judged_cells).join(gold, on=["table_id", "row", "col"], how="left", maintain_order="left")
     labels = (
         judged["cell_type"]
@@ -241,12 +250,14 @@ def fit_typer(shard: Shard, index: Index, gold: pl.DataFrame, unused: list[str])
         .fill_null(-1)
         .to_numpy()
     )
-    known, parts = labels >= 0, judged["paper"].to_numpy() % _PARTS
-    weights = judged.select(1 / pl.len().over("paper", "content").sqrt())[:, 0].to_numpy().astype(np.float32)
+    judged = judged.hstack(originals(shard)[judged["paper"]])
+    known, parts = labels >= 0, judged["original"].to_numpy() % _PARTS
+    weight = pl.when("is_copy").then(_COPY_WEIGHT).otherwise(1) / pl.len().over("paper", "content").sqrt()
+    weights = judged.select(weight)[:, 0].to_numpy().astype(np.float32)
     inputs, targets = _inputs(shard, "text" not in unused), np.eye(len(CELL_TYPES), dtype=np.float32)[labels]
     grams, moments = [], []
     for part in range(_PARTS):
-        rows = known & (parts == part)
+        rows = known & (parts == part) & ~judged["is_copy"].to_numpy()
         weighted = inputs[rows].T * weights[rows]
         grams.append(weighted @ inputs[rows])
         moments.append(weighted @ targets[rows])
@@ -263,7 +274,7 @@ def fit_typer(shard: Shard, index: Index, gold: pl.DataFrame, unused: list[str])
         name for name in features.columns if any(name.startswith(one) or f"_{one}_" in name for one in unused)
     )
     settings = {
-        "learning_rate": 0.08,
+        "learning_rate": 0.12,
         "num_leaves": 16,
         "feature_fraction": 0.25,
         "min_data_in_leaf": 30,
@@ -273,9 +284,9 @@ def fit_typer(shard: Shard, index: Index, gold: pl.DataFrame, unused: list[str])
         features.filter(known),
         labels[known],
         weights[known],
-        250,
+        170,
         objective="multiclass",
         num_class=len(CELL_TYPES),
         **settings,
     )
-    return CellTyper(np.linalg.solve(gram, moment).astype(np.float32), trees)
+    return CellTyper(np.linalg.solve(gram, moment).astype(np.float32), trees), verdicts

@@ -35,8 +35,9 @@ def _surroundings(shard: Shard) -> pl.DataFrame:
 
 def edition_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame:
     """How much of each candidate's name stands around the cell, and whether its year is the cell's."""
-    names = text.split(index.take(candidates.items, ["name"])["name"])
-    pairs = shard.derive(_surroundings)[candidates.owners].with_columns(name=_short_years(pl.lit(names)).list.unique())
+    distinct, order = np.unique(candidates.items, return_inverse=True)
+    names = pl.select(_short_years(pl.lit(text.split(index.take(distinct, ["name"])["name"]))).list.unique())[:, 0]
+    pairs = shard.derive(_surroundings)[candidates.owners].with_columns(name=names[order])
     name, years = pl.col("name"), _years(pl.col("name"))
     letters, around = name.list.set_difference(years), pl.concat_list("near", "caption")
     return pairs.select(

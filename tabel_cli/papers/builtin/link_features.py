@@ -1,22 +1,24 @@
-"""The features of each candidate for a paper's cell, and those that come from the other cells' likely links."""
+"""The features of each candidate for a paper's cell."""
 
 import numpy as np
 import polars as pl
 
 from tabel_cli import text
 from tabel_cli.kb.index import Index
-from tabel_cli.kernels import Lists
+from tabel_cli.kernels import Array, Lists
 from tabel_cli.models.builtin.cell_definitions import FEATURES
 from tabel_cli.models.builtin.cell_features import cell_features
 from tabel_cli.models.builtin.definitions import names_of
-from tabel_cli.models.protocols import Scored
-from tabel_cli.papers import markup
-from tabel_cli.papers.article import articles, mention_cells, paper_cells
+from tabel_cli.papers import markup, wording
+from tabel_cli.papers.article import articles, mention_cells, paper_cells, table_papers
+from tabel_cli.papers.builtin.cell_types import judged_cells
 from tabel_cli.papers.builtin.editions import edition_features
+from tabel_cli.papers.builtin.naming import naming_features
 from tabel_cli.papers.sources import ranked_sources, related
 from tabel_cli.papers.spotting import long_forms, spots_of
+from tabel_cli.papers.topics import usual_datasets
 from tabel_cli.tables.shard import Shard
-from tabel_cli.tables.table import NO_SOURCE, OWN_PAPER
+from tabel_cli.tables.table import CELL_TYPES, NO_SOURCE, OWN_PAPER
 
 _PLACE = ["table", "row", "col"]
 _UNUSED = (
@@ -44,6 +46,7 @@ _CONTESTED = (
     "text_abstract",
     "text_name_share",
     "column_name_share",
+    "text_topic_support",
 )
 
 
@@ -54,6 +57,10 @@ def prefixed(renames: dict[str, str]) -> dict[str, str]:
 
 def _left(pairs: pl.DataFrame, other: pl.DataFrame, *keys: str) -> pl.DataFrame:
     return pairs.join(other, on=keys, how="left", maintain_order="left")
+
+
+def _stems(words: pl.Series) -> pl.Series:
+    return words.list.eval(pl.element().str.head(5))
 
 
 def _with_spots(pairs: pl.DataFrame, shard: Shard, index: Index) -> pl.DataFrame:
@@ -81,6 +88,10 @@ def _with_spots(pairs: pl.DataFrame, shard: Shard, index: Index) -> pl.DataFrame
         pairs = _left(
             pairs, spots.cells.filter(whole).group_by(*keys, "entity").agg(share.max().alias(name)), *keys, "entity"
         )
+    in_tables = spots.cells.with_columns(shard.derive(table_papers)[spots.cells["table"]]).filter(whole)
+    pairs = _left(pairs, in_tables.group_by("paper", "entity").agg(column_paper_spot=share.max()), "paper", "entity")
+    usual = shard.derive(usual_datasets, index).select("paper", "entity", text_topic_support="fit")
+    pairs = _left(pairs, usual, "paper", "entity")
     sentence = pl.col("sentence")
     in_text = spots.sentences.group_by("paper", "entity").agg(
         text_uses=whole.sum(),
@@ -131,41 +142,47 @@ def _with_sources(pairs: pl.DataFrame, shard: Shard, index: Index) -> pl.DataFra
     return _left(_left(pairs, cited, "paper", "entity"), overall, "mention_id")
 
 
-def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame:
+def link_features(shard: Shard, index: Index, candidates: Lists, verdicts: Array) -> pl.DataFrame:
+    """`verdicts` are those of the cell typer's linear model."""
     mentions, grid = shard.derive(mention_cells), shard.derive(paper_cells)
-    longs = grid.select(_PLACE).with_columns(long=text.split(shard.derive(long_forms)))
+    longs = grid.select(_PLACE).with_columns(long=_stems(text.split(shard.derive(long_forms))))
     content = pl.col("content")
-    cells = _left(mentions, longs, *_PLACE).select(
+    worded = pl.DataFrame(verdicts, [f"name_reads_as_{at}" for at in range(len(CELL_TYPES))], orient="row")
+    cells = _left(_left(mentions, longs, *_PLACE), shard.derive(judged_cells).select(_PLACE).hstack(worded), *_PLACE)
+    cells = cells.select(
+        # The labels type `Test Acc` now as a metric and now as a dataset, but link it either way.
+        pl.col(worded.columns) * ~content.str.contains(wording.SPLIT),
         "mention_id",
         "paper",
         *_PLACE,
         "head",
         "long",
-        caption=text.split(shard.tables.select(markup.plain(pl.col("caption")))["caption"])[mentions["table"]],
+        caption=_stems(text.split(shard.tables.select(markup.plain(pl.col("caption")))["caption"]))[mentions["table"]],
         paper_year=shard.papers["year"].str.extract(r"(\d{4})").cast(pl.Int32)[mentions["paper"]],
         name_is_dataset=pl.col("family") == "dataset",
-        name_is_ours=content.str.contains(r"(?i)\b(our|ours|proposed|this (work|paper))\b"),
+        name_is_ours=content.str.contains(wording.OURS),
         name_has_plus=content.str.contains(r"\+|\bwith\b|w/"),
         name_has_authors=content.str.contains(r"et al|&| and "),
         source_in_cell=pl.col("cited").list.len() > 0,
         source_references=shard.papers["references"].list.len()[mentions["paper"]] > 0,
+        text_is_there=shard.papers["paragraphs"].list.len()[mentions["paper"]] > 0,
         position_depth=pl.col("row") / (pl.col("row") + pl.col("rev_row") + 1),
         position_region="region",
     )
-    entities = index.take(candidates.items, ["name", "full_name", "year", "introduced_by"])
+    distinct, order = np.unique(candidates.items, return_inverse=True)
+    entities = index.take(distinct, ["name", "full_name", "year", "introduced_by"])
     pairs = cells[candidates.owners].with_columns(
         entity=candidates.items,
-        words=text.split(entities["name"]),
-        full=text.split(entities["full_name"]),
-        year=entities["year"],
-        prior_has_paper=entities["introduced_by"].list.len() > 0,
+        words=_stems(text.split(entities["name"]))[order],
+        full=_stems(text.split(entities["full_name"]))[order],
+        year=entities["year"][order],
+        prior_has_paper=entities["introduced_by"].list.len()[order] > 0,
     )
     pairs = pairs.hstack(edition_features(shard, index, candidates).drop("name"))
     pairs = _with_sources(_with_spots(pairs, shard, index), shard, index)
 
     def shared(one: str, other: str) -> pl.Expr:
-        stems = [pl.col(name).list.eval(pl.element().str.head(5)) for name in (one, other)]
-        return stems[0].list.set_intersection(stems[1]).list.len() / stems[0].list.n_unique()
+        return pl.col(one).list.set_intersection(other).list.len() / pl.col(one).list.n_unique()
 
     pairs = pairs.with_columns(
         text_caption_words=shared("words", "caption").fill_nan(0),
@@ -183,35 +200,6 @@ def link_features(shard: Shard, index: Index, candidates: Lists) -> pl.DataFrame
     compared_frame = pl.DataFrame(compared, names_of(FEATURES), orient="row").select(
         **{new: pl.col(old) for old, new in _SHARED.items()}
     )
-    return pairs.select(pl.col("^(name|row|column|text|source|prior|position)_.*$")).hstack(compared_frame)
-
-
-def shared_evidence(shard: Shard, scored: Scored) -> pl.DataFrame:
-    """What the other cells of the same family think of each candidate: a header `dev` follows its table's dataset."""
-    mentions = shard.derive(mention_cells).select(
-        "mention_id", "paper", *_PLACE, "family", "content", start=pl.col("head").list.first().fill_null("")
-    )
-    mentions = mentions.with_columns(linked=scored.candidates.reduce(np.add, scored.scores))
-    pairs = mentions[scored.candidates.owners].with_columns(entity=scored.candidates.items, p=scored.scores)
-    p, linked = pl.col("p"), pl.col("linked")
-    scopes = {
-        "row": ["table", "row"],
-        "column": ["table", "col"],
-        "column_table": ["table"],
-        "text_paper": ["paper"],
-        "text_same": ["paper", "content"],
-        "text_start": ["paper", "start"],
-    }
-    found = {"rivals_own_score": p, "rivals_best_other": p.max().over("mention_id") - p, "rivals_linked": linked}
-    for name, keys in scopes.items():
-        sizes = mentions.select(
-            size=pl.len().over(*keys, "family") - 1, all_linked=linked.sum().over(*keys, "family") - linked
-        )
-        others, all_linked = (sizes[column][scored.candidates.owners] for column in sizes.columns)
-        support = p.sum().over(*keys, "family", "entity") - p
-        found |= {
-            f"{name}_support": support / (others + 0.5),
-            f"{name}_linked": pl.lit(all_linked / (others + 0.5)),
-            f"{name}_others": pl.lit(others),
-        }
-    return pairs.select(**found).cast(pl.Float32).select(pl.all().round(4))
+    own = pairs.select(pl.col("^(name|row|column|text|source|prior|position)_.*$"))
+    named = naming_features(shard, index, candidates)
+    return own.hstack(compared_frame).hstack(named)

@@ -16,7 +16,9 @@ from tabel_cli.models.protocols import Scored, with_no_source
 from tabel_cli.models.saved import save_model
 from tabel_cli.papers.builtin.cell_types import CellTyper
 from tabel_cli.papers.builtin.editions import to_editions
-from tabel_cli.papers.builtin.link_features import link_features, prefixed, shared_evidence
+from tabel_cli.papers.builtin.link_features import link_features, prefixed
+from tabel_cli.papers.builtin.naming import by_names
+from tabel_cli.papers.builtin.neighbours import shared_evidence
 from tabel_cli.papers.builtin.source_features import source_features
 from tabel_cli.papers.builtin.trees import Trees
 from tabel_cli.tables.shard import Shard
@@ -26,9 +28,15 @@ _LINEAR = "wording.safetensors"
 _TREES = ("types", "sources", "cell", "table")
 
 
-def table_inputs(shard: Shard, index: Index, scored: Scored) -> tuple[Lists, pl.DataFrame]:
+def table_inputs(shard: Shard, index: Index, scored: Scored, verdicts: Array) -> tuple[Lists, pl.DataFrame]:
     scored = shortlist(scored)
-    return scored.candidates, link_features(shard, index, scored.candidates).hstack(shared_evidence(shard, scored))
+    features = link_features(shard, index, scored.candidates, verdicts)
+    return scored.candidates, features.hstack(shared_evidence(shard, scored))
+
+
+def corrected(shard: Shard, index: Index, features: pl.DataFrame, scored: Scored) -> Scored:
+    """The trees' scores, after what names and editions decide."""
+    return to_editions(shard, index, by_names(features, scored))
 
 
 @dataclass
@@ -39,9 +47,13 @@ class PaperModel:
     threshold: float = 0.35
     trained_on: list[str] = field(default_factory=list)  # paper ids
 
+    @property
+    def typer(self) -> CellTyper:
+        return CellTyper(self.linear, self.trees["types"])
+
     def classify(self, shard: Shard, index: Index | None) -> pl.DataFrame:
         check_embedding(self.embedding, index)
-        return CellTyper(self.linear, self.trees["types"]).classify(shard, index)
+        return self.typer.classify(shard, index)
 
     def match(self, shard: Shard, index: Index | None) -> Scored:
         check_embedding(self.embedding, index)
@@ -51,17 +63,20 @@ class PaperModel:
     def disambiguate(self, shard: Shard, index: Index) -> Scored:
         check_embedding(self.embedding, index)
         candidates = Lists.of(shard["retrieve"]["candidates"])
-        scores = self.trees["cell"].choose(link_features(shard, index, candidates), candidates)
-        return to_editions(shard, index, Scored(candidates, scores))
+        features = link_features(shard, index, candidates, self.typer.verdicts(shard))
+        return corrected(shard, index, features, Scored(candidates, self.trees["cell"].choose(features, candidates)))
+
+    def _table_inputs(self, shard: Shard, index: Index) -> tuple[Lists, pl.DataFrame]:
+        return table_inputs(shard, index, Scored.of(shard["disambiguate"]), self.typer.verdicts(shard))
 
     def link(self, shard: Shard, index: Index) -> Scored:
         check_embedding(self.embedding, index)
-        candidates, features = table_inputs(shard, index, Scored.of(shard["disambiguate"]))
-        return to_editions(shard, index, Scored(candidates, self.trees["table"].choose(features, candidates)))
+        candidates, features = self._table_inputs(shard, index)
+        return corrected(shard, index, features, Scored(candidates, self.trees["table"].choose(features, candidates)))
 
     def explain(self, shard: Shard, index: Index, mentions: Array) -> pl.DataFrame:
         """The trees' own SHAP values: of the cell's score, and of what the table adds to it."""
-        candidates, features = table_inputs(shard, index, Scored.of(shard["disambiguate"]))
+        candidates, features = self._table_inputs(shard, index)
         pairs = candidates.places(mentions)
         keys = pl.DataFrame({"mention_id": mentions[pairs.owners], "entity": candidates.items[pairs.items]})
         if not len(keys):

@@ -11,7 +11,7 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists
-from tabel_cli.papers import markup
+from tabel_cli.papers import markup, wording
 from tabel_cli.papers.article import Article, articles, mention_cells, paper_cells, source_lists, source_titles
 from tabel_cli.papers.sources import related
 from tabel_cli.papers.spotting import long_forms, spots_of
@@ -22,7 +22,6 @@ _CITED = ("next", "near", "sentence")
 _TITLE = ("share", "starts", "holds", "initials", "long", "caption", "abstract", "author", "year")
 _OWN = ("we", "uses", "first_use", "cited_share")
 _FROM_KB = [f"kb_{place}{how}" for how in ("", "_described") for place in ("cell", "long", "caption", "text")]
-_OURS = re.compile(r"(?i)\b(our|ours|proposed|this (work|paper))\b")
 _WE = frozenset(["we", "our", "propose", "proposed", "introduce", "call", "named", "called"])
 _DATA = re.compile(r"(?i)data ?set|corpus|benchmark|challenge|database|treebank|suite|task")
 
@@ -256,7 +255,7 @@ def source_features(shard: Shard, index: Index | None) -> tuple[Lists, pl.DataFr
         *counted,
         *((pl.col(name).max().over("mention_id") - pl.col(name)).alias(f"{name}_behind") for name in contested),
         is_dataset=pl.col("family") == "dataset",
-        is_ours=pl.col("content").str.contains(_OURS.pattern),
+        is_ours=pl.col("content").str.contains(wording.OURS),
         is_change=pl.col("content").str.contains(r"^\s*[-+–]|(?i)\b(w/o?|with|without|no|baseline)\b"),
         position_rev_row="rev_row",
         position_depth=pl.col("row") / (pl.col("row") + pl.col("rev_row") + 1),

@@ -15,9 +15,9 @@ _SETTINGS = {"verbose": -1, "deterministic": True, "force_col_wise": True, "seed
 
 # Features that can only speak for a candidate, or only against it. Saying so keeps the trees from chance patterns.
 _FOR = re.compile(
-    r"_(support|share|covered|size|whole|spot|introduces|abstract|uses|own_score|same_edition|similarity|next_.*|near_.*|cites)$|^kb_|cited_by"
+    r"_(support|share|covered|size|whole|spot|introduces|abstract|uses|own_score|same_edition|similarity|next_.*|near_.*|cites|is_exact|is_main)$|^kb_|cited_by"
 )
-_AGAINST = re.compile(r"_(behind|unseen|other_edition|best_other|years_after|clash)$")
+_AGAINST = re.compile(r"_(behind|unseen|other_edition|best_other|years_after|clash|exact_rivals|strangers)$")
 _START = 3.0  # an untrained candidate's logit is this far below "none"
 
 
