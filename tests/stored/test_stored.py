@@ -6,14 +6,16 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from stored.write import write_inputs
 from worlds import EXAMPLES
 
 from tabel_cli import Linker
+from tabel_cli.kb import embedding, index
 
 ANSWERS = ["table_id", "row", "col", "mention", "entity_id", "status"]
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def stored(request):
     return shutil.copytree(Path(__file__).parent / request.param, Path("stored"))
 
@@ -43,6 +45,30 @@ def test_the_index_links_new_tables(tabel, stored, backend):
     links = tabel.link(EXAMPLES / "trips.csv", "--kb", stored / "kb", "--backend", backend)
     assert links.filter(mention="Paris")["entity_id"].to_list() == ["p01", "p02"]
     assert links.filter(mention="Jordan")["entity_id"].to_list() == ["r01"]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_an_index_of_format_1_is_completed_in_the_cache_and_links_as_a_new_one(monkeypatch, tmp_path):
+    kb, cache = shutil.copytree(Path(__file__).parent / "format-1" / "kb", Path("kb")), tmp_path / "cache"
+    monkeypatch.setattr(index, "cache_folder", lambda: cache)
+    write_inputs(Path("inputs"))
+    before, tables = contents(kb), ["inputs/trips.csv", "inputs/halls.csv"]
+    old = Linker(kb)
+    monkeypatch.setattr(embedding, "SHIPPED", old.index.folder)  # the fixture's is cut down
+    monkeypatch.setattr(embedding, "embedding_digest", lambda folder: old.index.embedding_digest)
+    new = Linker("inputs/places.csv")
+    assert old.link(tables).equals(new.link(tables))
+    assert contents(kb) == before
+
+    added, built = contents(cache / "indexes" / old.index.digest), contents(new.index.folder)
+    lacking = built.keys() - contents(old.index.folder).keys()
+    assert {"tokens.records", "held.records"} <= {path.name for path in lacking}
+    assert {path: added[path] for path in lacking} == {path: built[path] for path in lacking}
+    monkeypatch.delattr(index.Index, "write_readings")  # a later run must not need it
+    assert Linker(kb).link(tables).equals(new.link(tables))
 
 
 def test_the_model_keeps_what_it_was_taught(stored):

@@ -1,6 +1,7 @@
 """Write a workspace, an index and an adapted model into a new folder, with whichever tabel is on the Python path.
 
-Run it once for each new format, and commit the result. `format-1` was written by commit 20ee6b4.
+Run `PYTHONPATH=tests python tests/stored/write.py tests/stored/format-N` once for each new format, and commit the
+result. `format-1` was written by commit 20ee6b4.
 """
 
 import contextlib
@@ -28,7 +29,7 @@ def write_inputs(folder):
     pl.DataFrame({"venue": cells}).write_csv(folder / "halls.csv")
     paris = " | ".join(pl.read_csv(folder / "trips.csv").row(1))
     decided = [(cell, None if at % 2 else cell, None) for at, cell in enumerate(cells[:40])]
-    decided += [("Atlantis", "p10", None), ("Paris", "p02", paris), ("Paris", "p01", None)]
+    decided += [("Atlantis", "p10", None), ("Paris", "p01", None), ("Paris", "p02", paris)]
     pl.DataFrame(decided, dict.fromkeys(("mention", "entity_id", "row_text"), str), orient="row").write_csv(
         folder / "decided.csv"
     )
@@ -49,7 +50,9 @@ def small_embedding(folder):
 def main(out):
     out.mkdir()
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(out):
-        write_inputs(Path("inputs"))  # inside the workspace, so that no absolute path is stored
+        write_inputs(Path("inputs"))  # inside the workspace, so that their relative paths move with it
+        whole = embedding.embedding_digest()
+        embedding.embedding_digest = lambda folder: whole  # so that the shipped model accepts the small one
         embedding.SHIPPED = small_embedding(Path(scratch, "embedding"))
         for command in (
             "link inputs/trips.csv inputs/halls.csv --kb inputs/places.csv --out unadapted.parquet",
@@ -60,6 +63,8 @@ def main(out):
         ):
             app([*command.split(), "-w", "."], standalone_mode=False)
         shutil.rmtree("inputs")
+        for path in Path().rglob("*.json*"):
+            path.write_bytes(path.read_bytes().replace(bytes(Path.cwd()), b"/elsewhere"))
 
 
 if __name__ == "__main__":
