@@ -3,9 +3,10 @@
 OURS = r"(?i)\b(our|ours|proposed|this (work|paper))\b"
 SPLIT = r"(?i)\b(train(ing)?|dev|development|val|valid|validation|test|(mis)?matched)(\b|\d)"
 METRIC = (
-    r"(?i)\b(\w+ ?@ ?\w+|acc(uracy)?|err(ors?)?|f-?(1|score|measure)|(sacre)?bleu(-\d)?|m?iou|[wc]er|ppl|pck|mpjpe"
+    r"(?i)\b(\w+ ?@ ?(\d+|k|iou)|acc(uracy)?|err(ors?)?|f-?(1|score|measure)|(sacre)?bleu(-\d)?|m?iou"
+    r"|[wc]er|ppl|pck|mpjpe"
     r"|exact[- ]match|rouge(-?[12l])?|perplexity|mrr|auc|auroc|recall|prec(ision)?|r?mse|mae|nll|fid|psnr|ssim|meteor"
-    r"|(?-i:[mM]?A[PR]|[PLT]ER|EM)|dice|cmc|cider|ndcg|bp[bc]|(top|rank)[- ]?\d|r-?(1|2|5|10|l))(\d+|\b)"
+    r"|(?-i:[mM]?A[PR]|[PLT]ER|EM)|dice|lpips|cmc|cider|ndcg|bp[bc]|(top|rank)[- ]?\d|r-?(1|2|5|10|l))(\d+|\b)"
 )
 COUNT = (
     r"(?i)#|\b(param\w*|size|year|layers?|dim\w*|depth|width|epochs?|steps|iter\w*|batch|cost|\w?flops?|memory|tokens"

@@ -17,6 +17,8 @@ from tabel_cli.stages.kinds import KINDS, kind_of, load_model
 from tabel_cli.stages.retrieve import backends, search
 from tabel_cli.training.corpus import VALIDATION_FOLD, Corpus, GoldTypes
 
+_USUAL = 0.3  # for labelled cells, which are all methods or datasets; whole papers need a higher threshold
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -79,7 +81,7 @@ def _test(corpus: Corpus, fold: str, experiment: Experiment) -> tuple[Counts, fl
         if VALIDATION_FOLD in corpus.folds and not experiment.models:
             validation = labelled_of(VALIDATION_FOLD)
             links = corpus.linker(models).links(validation.shard, experiment.stage)
-            threshold = _validated(count_papers(validation, links), threshold)
+            threshold = _validated(count_papers(validation, links))
     labelled, linker = labelled_of(fold), corpus.linker(models, threshold)
     counts = count(labelled, linker, experiment.stage)
     for name in dict.fromkeys([*backends(linker.setup(papers=True)), "sources", "bm25f", "dense"]):
@@ -89,6 +91,6 @@ def _test(corpus: Corpus, fold: str, experiment: Experiment) -> tuple[Counts, fl
     return counts, threshold
 
 
-def _validated(counts: Counts, usual: float) -> float:
+def _validated(counts: Counts) -> float:
     """The validation fold is small, so a threshold must win three cells for each tenth that it moves."""
-    return max(THRESHOLDS, key=lambda one: counts["hits_in", one] + counts["hits_out", one] - 30 * abs(one - usual))
+    return max(THRESHOLDS, key=lambda one: counts["hits_in", one] + counts["hits_out", one] - 30 * abs(one - _USUAL))

@@ -52,7 +52,8 @@ def by_wording(typed: pl.DataFrame, shard: Shard, index: Index | None) -> pl.Dat
     is_scored_split = is_split & pl.col("has_scores") & (pl.col("region") == 1) & ~content.str.contains(wording.COUNT)
     typed = _moved(typed, is_scored_split, ["other", "metric"], "dataset")
     typed = _moved(typed, has_metric & ~is_bare & (is_split | has_name), ["dataset", "metric"], _BOTH)
-    typed = _moved(typed, has_metric & is_bare, ["dataset", _BOTH], "metric")
+    has_arrow = content.str.contains("[↑↓]") & ~pl.col("is_named") & ~is_split  # which says whether more is better
+    typed = _moved(typed, (has_metric & is_bare) | has_arrow, ["dataset", _BOTH], "metric")
     return _moved(
         typed,
         (has_setting | content.str.contains(r"^\W*\p{L}\W*$")) & ~has_metric & is_bare,

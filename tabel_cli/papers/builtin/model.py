@@ -44,7 +44,7 @@ class PaperModel:
     linear: Array
     trees: dict[str, Trees]
     embedding: str  # the digest of the one that it was trained with
-    threshold: float = 0.35
+    threshold: float = 0.45  # on whole papers, the links below it are more often wrong than right
     trained_on: list[str] = field(default_factory=list)  # paper ids
 
     @property

@@ -78,6 +78,7 @@ def _cells(shard: Shard, index: Index) -> tuple[pl.DataFrame, pl.DataFrame]:
             tokens=tokens.list.eval(pl.element().str.to_lowercase().str.replace_all(r"[\W_]", "")),
             name_coined_words=tokens.list.eval(pl.element().str.contains(r"\p{L}\p{Lu}")).list.sum(),
             text_caption_strangers=shard.derive(_strangers, index)[mentions["table"]],
+            name_is_removal=content.str.contains(r"(?i)^\W*(no|w/o|without)\s"),
             name_has_version=name.str.contains(_VERSION),
             text_is_own_name=pl.Series(is_announced, dtype=pl.Boolean),
             name_is_coined=name.str.contains(wording.COINED),
@@ -123,11 +124,12 @@ def by_names(features: pl.DataFrame, scored: Scored) -> Scored:
         & (pl.col("name_spot_size") == 1)
         & ~pl.col("name_token_whole")
     )
+    is_removed = pl.col("name_is_removal") & is_spotted
     is_neighbours = pl.col("column_peer_clash") & ~is_spotted & ~pl.col("column_across_spot")
     rank, is_other, is_dated = (
         features.select(
             rank=is_plain_name * pl.max_horizontal(2 * pl.col("name_is_main"), is_exact.cast(pl.Int64)),
-            is_other=(is_sibling & ~is_spotted | is_neighbours | is_method & (is_successor | is_offspring))
+            is_other=(is_sibling & ~is_spotted | is_neighbours | is_method & (is_successor | is_offspring | is_removed))
             & ~(is_exact | is_in_edition | (pl.col("source_introduces") > 0.5)),
             is_dated=is_in_edition,
         )

@@ -29,7 +29,7 @@ _PARTS = 3
 _CANDIDATES = 20  # of each mention; the later ones teach little, and would double the time
 # The typer stops most decoys. And a cell such as `Test` cannot show that its dataset is missing, so if many of those
 # were NIL, all of them would score low.
-_COPY_WEIGHT, _DECOY_WEIGHT, _UNNAMED_WEIGHT = 0.6, 0.3, 0.2
+_COPY_WEIGHT, _DECOY_WEIGHT, _UNNAMED_WEIGHT = 0.6, 0.5, 0.4
 _FEWEST_PAPERS = 2 * _PARTS
 
 
