@@ -17,6 +17,7 @@ from tabel_cli.progress import log
 
 _PROCESSES = 4  # more would wait for the largest kernel
 _OVERHEAD = 500  # of a kernel, in bytes of code that take as long to compile
+_HANDICAP = 4000  # of the first process, which takes the largest kernel and collects its garbage
 _started = False
 
 
@@ -49,8 +50,8 @@ def _compile_missing(processes: int) -> None:
         if not kernel._cache.holds(signature)
     ]
     shares: list[list[tuple[int, int]]] = [[] for _ in range(max(min(processes, _PROCESSES, len(jobs)), 1))]
-    for job in sorted(jobs, reverse=True):
-        min(shares, key=lambda share: sum(size for size, _ in share)).append(job)
+    for turn, (size, at) in enumerate(sorted(jobs, reverse=True)):
+        min(shares, key=lambda share: sum(size for size, _ in share)).append((size + _HANDICAP * (turn == 0), at))
     own, *others = ([at for _, at in share] for share in shares)
     paths = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
     environment = os.environ | {"PYTHONPATH": paths, "TABEL_CACHE": str(cache_folder())}

@@ -22,6 +22,9 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal  # so that no kernel calls another's copy of a step
+            if function.name.startswith("_ZN7cpython") and not function.is_declaration:  # it only unpacks arguments
+                function.add_function_attribute("noinline")
+                function.add_function_attribute("optnone")
         tuning = llvm.create_pipeline_tuning_options(2)
         tuning.loop_unrolling = False  # it makes much code, and little speed
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
