@@ -105,6 +105,10 @@ def _labels(cells: list[_Cell]) -> Iterator[tuple[_Cell, list[_Cell], list[_Cell
             yield cell, [*(one for one in stubs if one.col < cell.col), *section], above.get(cell.col, [])
 
 
+def _names_a_quantity(content: str) -> bool:
+    return any(re.search(pattern, content) for pattern in (wording.COUNT, wording.METRIC))
+
+
 def _trust(cell: _Cell) -> float:
     """All sure links are as good, so that the innermost wins: the data tested on follows that trained on."""
     return min(cell.score or 0, _SURE) if cell.entity_id else 0
@@ -133,6 +137,10 @@ def _results(cells: list[_Cell], caption: str, named: _Named) -> Iterator[tuple[
         methods, datasets, metrics = (
             [one for one in around if one.cell_type in kinds] for kinds in (["method"], ["dataset", _BOTH], ["metric"])
         )
+        if not methods and "." in cell.content:  # the rows of an ablation are often typed as `other`
+            stubs = [one for one in left if one not in datasets + metrics and re.search(r"[^\W\d]{2}", one.content)]
+            methods = [one for one in stubs if not _names_a_quantity(one.content)]
+        methods = [one for one in methods if not _METHOD_HEADER.fullmatch(one.content)]
         methods.sort(key=lambda one: one.col not in method_cols)
         is_transposed = bool(methods) and methods[0] in above
         headers = [one.content for one in (left if is_transposed else above)]
