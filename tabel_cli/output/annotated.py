@@ -29,7 +29,8 @@ class _Links:
     The frames have `table_id`, `row` and `col`, and then what that cell adds.
     """
 
-    def __init__(self, frames: Callable[[], Iterator[pl.DataFrame]]) -> None:
+    def __init__(self, frames: Callable[[], Iterator[pl.DataFrame]], always: Sequence[int]) -> None:
+        self._always = always
         linked = pl.concat(frame.select("table_id", "col").unique() for frame in frames()).unique().sort("col")
         self._columns = dict(linked.group_by("table_id").agg("col").iter_rows())
         self._values = next(frames()).columns[3:]
@@ -40,7 +41,7 @@ class _Links:
         self._next: tuple[Any, dict[int, Any]] = next(self._rows, (None, {}))
 
     def lines(self, table_id: str, sheet: Sheet) -> Iterator[Line]:
-        columns = self._columns.get(table_id, [])
+        columns = self._columns.get(table_id, self._always)
         headers, nothing = added_headers(sheet.headers, columns, self._values), (None,) * len(self._values)
         for line, cells in sheet.header_rows:
             yield line, cells, headers if line == sheet.header_rows[-1][0] else []
@@ -57,10 +58,12 @@ def write_annotated(
     frames: Callable[[], Iterator[pl.DataFrame]],
     out: Path,
     holds_names: HoldsNames | None = None,
+    always: Sequence[int] = (),
 ) -> None:
+    """`always` are the columns that add to a table of which the frames say nothing."""
     log.disabled = True  # linking has said all that there is to say about reading these files
     try:
-        lost = _write(files, Spreadsheets(files, options, holds_names), _Links(frames), out)
+        lost = _write(files, Spreadsheets(files, options, holds_names), _Links(frames, always), out)
     finally:
         log.disabled = False
     if lost:

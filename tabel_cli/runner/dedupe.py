@@ -52,5 +52,5 @@ def dedupe_file(options: TableInput, out: Path, threshold: float | None, **setti
         if "parquet" in (out.suffix.lower()[1:], files[0][1]):
             flat.write(out, iter([with_added(None, table, added)]))
         else:
-            write_annotated(files, options, lambda: iter([added]), out)
+            write_annotated(files, options, lambda: iter([added]), out, always=[WHOLE_ROW])
     return np.bincount(clusters)

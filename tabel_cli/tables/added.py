@@ -56,7 +56,7 @@ def frames_as_read(shards: Iterable[Shard]) -> dict[str, pl.DataFrame]:
 def with_added(table: Any, frame: pl.DataFrame, cells: pl.DataFrame) -> Any:
     """`table` as the user gave it, and as a polars `frame`. A pandas one stays pandas, with its index and types."""
     values, rows = cells.drop(CELL).columns, pl.int_range(len(frame), dtype=pl.Int32, eager=True).to_frame("row")
-    columns = cells["col"].unique().sort().to_list()
+    columns = cells["col"].unique().sort().to_list() if "entity_id" in values else [WHOLE_ROW]
     found = (rows.join(cells.filter(col=col), on="row", how="left", maintain_order="left") for col in columns)
     series = (own[name] for own in found for name in values)
     new = [one.alias(name) for one, name in zip(series, added_headers(frame.columns, columns, values), strict=True)]

@@ -9,7 +9,7 @@ import orjson
 import polars as pl
 
 from tabel_cli.errors import TabelError
-from tabel_cli.files import json_records, record_at
+from tabel_cli.files import json_records, reading, record_at
 from tabel_cli.kb.entities import ATTRIBUTE, BATCH, NUMBERED, PLACE, TREE
 from tabel_cli.kb.inputs import KBInput
 from tabel_cli.progress import log
@@ -23,6 +23,7 @@ from tabel_cli.tables.table import page_key
 from tabel_cli.text.values import BLANKS, could_be_name, is_prose, number, tidy
 
 Batch = tuple[str, list[pl.Series], pl.Series]  # the file or sheet, its columns, and each row's place
+_TREE_HEADER = re.compile(rb"\W*type\W+parent\W*\n", re.IGNORECASE)
 _NAME_HEADER = re.compile(r"name|title|label|^nom|^naam")
 _NAME_PARTS = re.compile(r"(given|first|fore|vor) ?(name)?"), re.compile(r"(family|last|sur|nach) ?(name)?")
 
@@ -34,7 +35,7 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
         elif format == "jsonl":
             found = _json(path, options)
         else:
-            found = _sheets(path, format, options)
+            found = _sheets(path, format, _for_tree(path, format, options) or options)
         for place, columns, places in found:
             if _is_tree([one.name for one in columns], options):
                 yield pl.DataFrame([as_text(one).str.strip_chars().replace("", None) for one in columns], TREE)
@@ -45,6 +46,15 @@ def read(paths: list[Path], format: str, options: KBInput) -> Iterator[pl.DataFr
 def _is_tree(headers: list[str], options: KBInput) -> bool:
     is_named = not {"type", "parent"}.isdisjoint(map(plain_header, options.name_columns))
     return list(map(plain_header, headers)) == TREE.names() and not is_named
+
+
+def _for_tree(path: Path, format: str, options: KBInput) -> KBInput | None:
+    """How to read a text file that is a class tree, as the options are meant for the files of entities."""
+    if format not in ("csv", "tsv"):
+        return None
+    with reading(path) as stream:
+        is_tree = _TREE_HEADER.match(stream.read(100)) and _is_tree(TREE.names(), options)
+    return KBInput(encoding=options.encoding, header_row=1) if is_tree else None
 
 
 def _parquet(path: Path) -> Iterator[Batch]:
