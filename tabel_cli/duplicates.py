@@ -10,7 +10,7 @@ from tabel_cli.clustering import clustered
 from tabel_cli.errors import TabelError
 from tabel_cli.kernels import Array
 from tabel_cli.linker import Linker
-from tabel_cli.progress import track
+from tabel_cli.progress import quietly, track
 from tabel_cli.stages.order import LAST
 from tabel_cli.tables.joined_names import columns_named
 from tabel_cli.tables.sheets.frames import as_text
@@ -74,7 +74,8 @@ def _as_evidence(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 def likely_pairs(rows: pl.DataFrame, **options: Any) -> pl.DataFrame:
     """`row`, `other` and `score`. Several others may be right, so each is weighed against NIL alone."""
-    linker, found = Linker(rows, kb_format="parquet", **options), []
+    with quietly():  # its notes would be about a KB that the user never gave
+        linker, found = Linker(rows, kb_format="parquet", **options), []
     with track("dedupe", len(rows), "rows") as advance:
         for shard in linker.shards(rows, columns=["name"]):
             shard.selves = shard.mentions["row"].to_numpy()

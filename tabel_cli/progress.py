@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from threading import get_ident
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None, str], AbstractContextManager[Advance]]
@@ -16,6 +17,21 @@ def _silent(task: str, total: int | None, unit: str) -> Iterator[Advance]:
 
 
 _display: Display = _silent
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without this thread's notes and warnings."""
+    own = get_ident()
+
+    def is_shown(record: logging.LogRecord) -> bool:
+        return record.thread != own
+
+    log.addFilter(is_shown)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_shown)
 
 
 def show_with(display: Display) -> None:

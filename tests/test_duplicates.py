@@ -36,7 +36,7 @@ def test_people_are_told_apart_by_their_rows_in_any_order():
     rows = pl.DataFrame(people + copies, ["person", "given", "family", "town", "phone"], orient="row")
     for table in (rows, rows.reverse()):
         found = tabel_cli.dedupe(table.drop("person"), "given+family")["cluster"]
-        firsts = table.select(pl.int_range(pl.len()).min().over("person")).to_series()
+        firsts = table.with_row_index().select(pl.min("index").over("person")).to_series()
         assert found.to_list() == (firsts.rank("dense") - 1).to_list()
 
 

@@ -12,7 +12,7 @@ from tabel_cli.errors import TabelError
 from tabel_cli.files import atomic
 from tabel_cli.output.extended import Added, write_extended
 from tabel_cli.output.workbook import NewSheet, write_workbook
-from tabel_cli.progress import log
+from tabel_cli.progress import log, quietly
 from tabel_cli.tables.added import added_headers
 from tabel_cli.tables.inputs import TableInput
 from tabel_cli.tables.readers.spreadsheet import HoldsNames, Spreadsheets
@@ -61,11 +61,8 @@ def write_annotated(
     always: Sequence[int] = (),
 ) -> None:
     """`always` are the columns that add to a table of which the frames say nothing."""
-    log.disabled = True  # linking has said all that there is to say about reading these files
-    try:
+    with quietly():  # linking has said all that there is to say about reading these files
         lost = _write(files, Spreadsheets(files, options, holds_names), _Links(frames, always), out)
-    finally:
-        log.disabled = False
     if lost:
         log.warning(f"{out}: {lost}")
 

@@ -47,7 +47,7 @@ def _tree(setup: Setup) -> ClassTree:
 
 def _type_votes(shard: Shard, setup: Setup, scored: Scored) -> pl.DataFrame:
     """Each distinct mention has one vote. Its candidates share it by score, for their types and those above."""
-    lists, column = scored.candidates, pl.struct(COLUMN)
+    lists = scored.candidates
     mentions = shard.mentions.select(*COLUMN, share=1 / pl.len().over(*COLUMN, "mention"))
     pairs = mentions[lists.owners].with_row_index("pair")
     pairs = pairs.with_columns(
@@ -57,8 +57,9 @@ def _type_votes(shard: Shard, setup: Setup, scored: Scored) -> pl.DataFrame:
     above = typed.join(setup.derive(_tree).ancestors(typed["type"].unique()), on="type").unique(["pair", "reached"])
     votes = above.sort("pair").group_by(*COLUMN, label="reached").agg(pl.sum("votes"))
     totals = typed.unique("pair").sort("pair").group_by(COLUMN).agg(pl.sum("votes"))
-    totals = totals.join(mentions.group_by(COLUMN).agg(voters=pl.sum("share")), on=COLUMN, how="right")
-    return pl.concat([totals, votes], how="diagonal").with_columns(subject_col=None).sort(column, "label")
+    voters = mentions.group_by(COLUMN, maintain_order=True).agg(voters=pl.sum("share"))
+    totals = voters.join(totals, on=COLUMN, how="left", maintain_order="left")
+    return pl.concat([totals, votes.sort(*COLUMN, "label")], how="diagonal").with_columns(subject_col=None)
 
 
 def _property_votes(shard: Shard, index: Index, scored: Scored) -> pl.DataFrame:
