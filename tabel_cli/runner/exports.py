@@ -14,6 +14,7 @@ from tabel_cli.kb.first_row import FirstRowTest
 from tabel_cli.output import flat
 from tabel_cli.output.semtab import Submission, column_answers
 from tabel_cli.progress import log
+from tabel_cli.runner.explain import evidence
 from tabel_cli.runner.pipeline import Pipeline
 from tabel_cli.runner.runs import Request
 from tabel_cli.stages import annotate_columns
@@ -114,10 +115,9 @@ def _of_columns(pipeline: Pipeline, layout: Layout) -> pl.DataFrame:
 def _candidates(pipeline: Pipeline, shard: Shard, added: dict[str, str], with_evidence: bool) -> pl.DataFrame:
     links = mentions_only(pipeline.decider.links(shard).with_row_index("mention_id"))
     pairs, key = flat.candidates(links, pipeline.linker.index, added), ["mention_id", "entity"]
-    model = pipeline.linker.model(LAST, shard.has_papers)
-    if with_evidence and hasattr(model, "explain") and len(pairs):
-        found = model.explain(shard, pipeline.linker.index, links["mention_id"].to_numpy().astype(np.int64))
-        found = found.select(*key, pl.exclude(key).cast(pl.Float64).round(2).name.prefix("evidence_"))
+    if with_evidence:
+        found = evidence(pipeline.linker, shard, links["mention_id"].to_numpy().astype(np.int64))
+        found = found.select(*key, pl.exclude(key).name.prefix("evidence_"))
         pairs = pairs.join(found, on=key, how="left", maintain_order="left")
     return pairs.drop(key)
 

@@ -17,7 +17,7 @@ _PLAIN = r"[;|\n•]"
 _ANY = rf"{_PLAIN}|[,/&、，]|\s(?:and|or|\+|vs\.?)\s"  # these also stand in names, and before a qualifier
 _MISSPELT = 0.75  # the cosine from which a part of a plain list is a name
 _NAMESAKES = 20
-_WORTH_A_LOOK, _DISCOUNT = 0.05, 0.01
+_WORTH_A_LOOK, _DISCOUNT = 0.01, 0.01
 
 
 def _named(spelt: letters.Spelt, index: Index) -> Lists:
