@@ -122,7 +122,7 @@ def columns(arguments):
 
 
 def times(arguments, rows=200_000):
-    """The file is a list and a table of its names, half of them changed. `link` takes as many rows, to as many names."""
+    """The file is a list and a table of its names, half of them changed. `link` gets as many rows and names."""
     work = arguments.work
     kb, table, _ = lists.job(arguments, rows, rows)
     kb.write_csv(work / "list.csv")

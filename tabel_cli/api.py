@@ -85,13 +85,13 @@ def link(
 
 
 def dedupe(
-    table: Any, columns: Any = "name", *, threshold: float | None = None, models: Any = (), **reading: Any
+    table: Any, columns: Any = "name", *, threshold: float = 0.5, ignore: Any = (), models: Any = (), **reading: Any
 ) -> Any:
     """The table with a `cluster` column, which is the same for rows of the same entity. A pandas frame stays one.
 
-    `table` is a path or a data frame, and `columns` hold the name.
+    `table` is a path or a data frame, and `columns` hold the name. The others are evidence, but for those to `ignore`.
     """
-    from tabel_cli.duplicates import clusters_of
+    from tabel_cli.duplicates import Deduping, clusters_of
     from tabel_cli.runner.dedupe import as_added, read_table
 
     options, frames = arguments.table_input(table, arguments.table_options({"columns": columns} | reading))
@@ -99,7 +99,8 @@ def dedupe(
         raise TabelError("dedupe takes one table")
     with tempfile.TemporaryDirectory(prefix="tabel-") as scratch:
         place, frame = frames.popitem() if frames else read_table(rereadable_tables(options, Path(scratch)))
-    clusters = clusters_of(frame, options.columns, place, threshold, models=models)
+    deduping = Deduping(threshold, tuple(map(str, arguments.several(ignore))), models)
+    clusters = clusters_of(frame, options.columns, place, deduping)
     return with_added(table, frame, as_added(place, clusters))
 
 

@@ -7,7 +7,8 @@ from scipy.sparse.csgraph import connected_components
 
 from tabel_cli.kernels import Array
 
-_CROWDED = 8  # a row with this many likely others may have more than its list has room for
+# A row is crowded if it may have more duplicates than its list has room for: many are likely, or all of a few.
+_MANY, _FEW = 8, 3
 
 
 def components(left: Array, right: Array, count: int) -> Array:
@@ -16,9 +17,12 @@ def components(left: Array, right: Array, count: int) -> Array:
 
 
 def clustered(pairs: pl.DataFrame, count: int, threshold: float) -> Array:
-    """`pairs` has `row`, `other` and `score`. A pair that is not among them scores 0, unless its row is crowded."""
+    """`pairs` has `row`, `other` and `score`. A pair that is there in neither order scores 0, unless it is crowded."""
+    listed, matched = (np.bincount(pairs["row"], weights, count) for weights in (None, pairs["score"] > threshold))
+    is_crowded = matched >= np.where(matched == listed, _FEW, _MANY)
+    turned = pairs.select(row="other", other="row", score="score").cast(pairs.schema)
+    pairs = pl.concat([pairs, turned.join(pairs, on=["row", "other"], how="anti", maintain_order="left")])
     rows, others, scores = (pairs[name].to_numpy() for name in ("row", "other", "score"))
-    is_crowded = np.bincount(rows, scores > threshold, count) >= _CROWDED
     clusters = np.arange(count)
     while True:
         keep = clusters[rows] != clusters[others]

@@ -41,9 +41,25 @@ def test_people_are_told_apart_by_their_rows_in_any_order():
 
 
 def test_a_cluster_may_outgrow_a_list_of_candidates():
-    names = ["Harbor View Bakery", "Harbour View Bakery"] * 100 + ["Quintero Tools"]
-    table = pl.DataFrame({"name": names, "invoice": [str(Random(at).randrange(10**6)) for at in range(len(names))]})
-    assert tabel_cli.dedupe(table)["cluster"].to_list() == [0] * 200 + [1]
+    names = ["Harbor View Bakery" + "." * at for at in range(60)]
+    table = pl.DataFrame({"name": [*names, "Quintero Tools"], "note": worlds.names(Random(0), 61)})
+    assert tabel_cli.dedupe(table, ignore="note")["cluster"].to_list() == [0] * 60 + [1]
+
+
+def test_columns_that_are_about_the_row_are_no_evidence():
+    random = Random(0)
+    firms, towns = worlds.names(random, 20), worlds.names(random, 20)
+    sales = [(f"A{at * 7}", firms[at % 20], towns[at % 20], random.randrange(10**5) / 100) for at in range(100)]
+    table = pl.DataFrame(sales, ["Order No.", "name", "town", "amount"], orient="row")
+    assert tabel_cli.dedupe(table)["cluster"].to_list() == list(range(20)) * 5
+
+
+def test_namesakes_stay_apart_in_a_table_without_duplicates():
+    random = Random(0)
+    names, streets = worlds.names(random, 20), worlds.names(random, 100)
+    people = [(names[at % 20], "fm"[at % 2], streets[at], str(random.randrange(10**8))) for at in range(100)]
+    table = pl.DataFrame(people, ["name", "sex", "street", "phone"], orient="row")
+    assert tabel_cli.dedupe(table)["cluster"].n_unique() == 100
 
 
 def test_rows_without_a_name_stand_alone_and_pandas_stays_pandas():

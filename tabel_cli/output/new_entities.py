@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from tabel_cli.duplicates import clusters
+from tabel_cli.duplicates import Deduping, clusters
 from tabel_cli.kernels import Lists
 from tabel_cli.linker import Linker
 from tabel_cli.stages.decide import DECIDED, NIL
@@ -48,7 +48,9 @@ def new_entities(linker: Linker, shards: Iterable[Shard]) -> pl.DataFrame:
         *(text.str.strip_chars().replace("", None).alias(name) for text, name in zip(texts, attributes, strict=True)),
     )
     spellings = pl.col("name").unique(maintain_order=True)
-    entities = rows.group_by(pl.Series("id", clusters(rows["name"], rows.get_columns()[1:])), maintain_order=True).agg(
+    entities = rows.group_by(
+        pl.Series("id", clusters(rows["name"], rows.get_columns()[1:], Deduping())), maintain_order=True
+    ).agg(
         _commonest("name"),
         spellings.filter(spellings != _commonest("name")).str.join("|").replace("", None).alias("aliases"),
         *map(_commonest, attributes),

@@ -2,12 +2,11 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tabel_cli.duplicates import clusters_of
+from tabel_cli.duplicates import Deduping, clusters_of
 from tabel_cli.errors import TabelError
 from tabel_cli.formats import inputs
 from tabel_cli.kernels import Array
@@ -40,14 +39,14 @@ def as_added(table_id: str, clusters: Array) -> pl.DataFrame:
     return rows.select(pl.lit(table_id).alias("table_id"), "row", pl.lit(WHOLE_ROW).alias("col"), "cluster")
 
 
-def dedupe_file(options: TableInput, out: Path, threshold: float | None, **settings: Any) -> Array:
+def dedupe_file(options: TableInput, out: Path, deduping: Deduping) -> Array:
     """Returns the size of each cluster."""
     check_name(out)
     refuse_inputs([out], options.paths)
     with tempfile.TemporaryDirectory(prefix="tabel-") as scratch:
         options = rereadable_tables(options, Path(scratch))
         table_id, table = read_table(options)
-        clusters = clusters_of(table, options.columns, printable(options.paths[0]), threshold, **settings)
+        clusters = clusters_of(table, options.columns, printable(options.paths[0]), deduping)
         added, files = as_added(table_id, clusters), inputs(options)
         if "parquet" in (out.suffix.lower()[1:], files[0][1]):
             flat.write(out, iter([with_added(None, table, added)]))
