@@ -27,7 +27,7 @@ _SIBLINGS = _columns(r".*_(added|swapped)_in_kb|(form_extra|near)_siblings")
 _NET, _WORDS = map(TABLE_FEATURES.index, ("attribute_net", "form_words"))
 _COMPARED, _SAME = map(TABLE_FEATURES.index, ("attributes_compared", "attributes_same"))
 _SHORT_NAME = np.sqrt(4.5)  # tokens, as `form_words` gives them; a longer name seldom has a namesake
-_AGREES = 2  # log-odds
+_AGREES = 4  # log-odds, which no common value gives by itself
 _CONTRADICTED = -1  # the highest logit of a pair whose rows mostly differ
 
 
