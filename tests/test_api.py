@@ -81,3 +81,10 @@ def test_calls_that_share_a_workspace_each_get_their_own_links():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(link, ["Alder Lane", "Birch Road"] * 2)) == ["7", "8"] * 2
+
+
+def test_a_model_is_trained_from_python():
+    files = EXAMPLES / "turl.jsonl", EXAMPLES / "wiki.csv"
+    model = tabel_cli.train(*files, "model")
+    assert (model / "tabel-model.json").exists()
+    assert tabel_cli.evaluate(*files, models=model)["inkb_accuracy"] == 100

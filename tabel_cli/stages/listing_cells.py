@@ -64,13 +64,17 @@ def lists_several(shard: Shard, index: Index, ranked: Lists, wanted: Array) -> A
 
 def _are_lists(cells: pl.Series, best: Array, index: Index) -> Array:
     """Several parts are names, and one of them neither is the likeliest entity nor says which one that is."""
-    pieces = cells.str.replace_all(_ANY, ";").str.split(";")
+    is_plain = cells.str.contains(_PLAIN).to_numpy()
+    pieces = (
+        cells.str.replace_all(_PLAIN, ";")
+        .zip_with(pl.Series(is_plain), cells.str.replace_all(_ANY, ";"))
+        .str.split(";")
+    )
     pieces = pieces.list.eval(pl.element().filter(pl.element().str.contains(r"[\p{L}\p{N}]")))
     texts = flattened(pieces)
     if texts.is_empty():
         return np.zeros(len(cells), bool)
     parts = Lists(starts_of(pieces.list.len()), np.arange(len(texts)))
-    is_plain = cells.str.contains(_PLAIN).to_numpy()
     distinct, _, spelt = letters.read_mentions(texts.str.strip_chars().to_list())
     named = _named(spelt, index).take(distinct)
     owners, entities = named.owners, named.items
@@ -101,8 +105,11 @@ def _are_lists(cells: pl.Series, best: Array, index: Index) -> Array:
     in_names, in_description = (
         words.reduce(np.logical_and, words.among(held.take(own))) for held in (name_words, index.descriptions)
     )
-    # `Paris, France` is one place. In a KB with types, only two names of one type make such a pair a list.
+    # `Paris, France` is one place. Such a pair is a list only if the KB gives both one type or has no types, and does
+    # not itself qualify the name.
+    is_qualified = index.take(own, ["name"])["name"].str.contains(r"[(,]").to_numpy()
     is_pair = (cells.str.contains(",", literal=True).to_numpy() & (parts.lengths == 2))[parts.owners]
     is_alike = shares_type | (is_untyped & ~(is_pair & (len(index.entities.types.items) > 0)))
+    is_alike &= ~(is_pair & is_qualified)
     qualifies = np.where(is_plain[parts.owners], in_description & ~shares_type, in_description | ~is_alike)
     return may_be & parts.reduce(np.logical_or, is_name & ~is_own & ~in_names & ~qualifies)
