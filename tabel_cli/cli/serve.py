@@ -28,9 +28,11 @@ def serve(
     workspace: shared.Workspace = shared.WORKSPACE,
 ) -> None:
     """Review the links in a browser, and let OpenRefine reconcile against the KB."""
+    import logging
     import secrets
     from contextlib import suppress
 
+    from tabel_cli.progress import log
     from tabel_cli.service.app import address, listen, server_of
     from tabel_cli.service.guard import Access, is_loopback
     from tabel_cli.service.served import Served
@@ -44,5 +46,7 @@ def serve(
         print(*lines, f"reconcile: {url}reconcile", "Ctrl+C stops the server.", sep="\n", flush=True)
         if browser and served.review and sys.stdout.isatty():
             typer.launch(url)
+        served.warm_up()
+        log.setLevel(logging.WARNING)  # or each request would print a run's notes
         with suppress(KeyboardInterrupt):
             server_of(served, access).run([listener])

@@ -21,7 +21,7 @@ from tabel_cli.tables.decisions import UNDECIDED
 from tabel_cli.tables.shard import Shard
 
 _LISTED = 20_000  # the entities of the largest KB whose names go into a report
-_WEIGHED = 10_000  # the mentions of the largest workspace whose report has the model's evidence
+WEIGHED = 10_000  # the most mentions for which the page has the model's evidence, which means scoring them again
 # The cells that a question puts into a report before any other has more: if one decision settles all, and if not.
 _EXAMPLES, _ROWS = 3, 50
 
@@ -79,7 +79,7 @@ def write_report(pipeline: Pipeline, out: Path, most: int = 3000, kb_names: bool
             {at: len(details) + n for n, at in enumerate(mentions.tolist())},
             details_of(shard, index, mentions),
         )
-        if len(cells) <= _WEIGHED:
+        if len(cells) <= WEIGHED:
             weights = iter(by_candidate(evidence(pipeline.linker, shard, mentions)))
             for detail in found:
                 detail["evidence"] = [next(weights) for _ in detail["candidates"]]

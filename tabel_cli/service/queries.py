@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from tabel_cli.errors import TabelError
 from tabel_cli.linker import Linker
@@ -18,6 +19,8 @@ from tabel_cli.tables.table import ENTITY, Table
 
 ANY_TYPE = {"id": "tabel:entity", "name": "Any entity"}  # every candidate has it, so that OpenRefine offers it
 _LIMIT = 5
+_TABLE = frame_of("ingest", records([Table("", "", [[""]], columns=[0])])["ingest"])
+_TEXTS = pa.large_list(pa.large_string())
 
 
 class Query(NamedTuple):
@@ -61,14 +64,18 @@ def read_query(key: str, given: Any) -> Query:
 
 
 def _frames(queries: list[Query]) -> dict[str, pl.DataFrame]:
-    tables = [Table(str(at), "", [query.cells], query.headers, columns=[0]) for at, query in enumerate(queries)]
+    tables = _TABLE[[0] * len(queries)].with_columns(  # far quicker than a frame from records
+        pl.Series("table_id", list(map(str, range(len(queries))))),
+        pl.Series("headers", pa.array([query.headers for query in queries], _TEXTS)),
+        pl.Series("rows", pa.array([[query.cells] for query in queries], pa.large_list(_TEXTS))),
+    )
     # Retrieval can keep to one type. A choice of several only filters what it finds.
     mentions = [
         (str(at), 0, 0, at, query.cells[0], ENTITY, query.types[0] if len(query.types) == 1 else None)
         for at, query in enumerate(queries)
     ]
     return {
-        "ingest": frame_of("ingest", records(tables)["ingest"]),
+        "ingest": tables,
         ClassifyCells.name: pl.DataFrame(mentions, ClassifyCells.schema, orient="row"),
     }
 

@@ -17,7 +17,7 @@ from tabel_cli.errors import TabelError
 from tabel_cli.kb.index import Index
 from tabel_cli.output.entities import described, summary
 from tabel_cli.service.messages import count_in, expected, parsed, reply
-from tabel_cli.service.queries import ANY_TYPE, answer, read_query
+from tabel_cli.service.queries import ANY_TYPE, read_query
 from tabel_cli.service.served import ServedKB
 
 BATCH = 200  # the most queries in a request
@@ -58,7 +58,7 @@ def _manifest(request: Request) -> dict[str, Any]:
 def _reconciled(kb: ServedKB, batch: dict[str, Any]) -> dict[str, Any]:
     if len(batch) > BATCH:
         raise HTTPException(413, f"a batch may have at most {BATCH} queries")
-    results = answer(kb.linker(), [read_query(key, query) for key, query in batch.items()])
+    results = kb.answer([read_query(key, query) for key, query in batch.items()])
     return {key: {"result": result} for key, result in zip(batch, results, strict=True)}
 
 

@@ -14,7 +14,7 @@ from tabel_cli.output.details import answers_of, details_of, sheet_of
 from tabel_cli.runner.decisions import DecisionStore
 from tabel_cli.runner.explain import by_candidate, evidence
 from tabel_cli.runner.pipeline import Pipeline
-from tabel_cli.runner.review import cells_to_review, queue
+from tabel_cli.runner.review import WEIGHED, cells_to_review, queue
 from tabel_cli.stages.decide import checked, located
 from tabel_cli.stages.order import LAST
 from tabel_cli.tables.decisions import UNDECIDED, Decision, Decisions, fitting_keys, narrowed
@@ -40,6 +40,7 @@ class Review:
         self._first_version = self._version = self._history.size()
         self._shards = list(pipeline.all_shards())
         self._cells = cells_to_review(pipeline, self._shards)
+        self.size = len(self._cells)
         for shard in self._shards:  # all is read now, as another run may replace the files
             shard.frames |= {name: shard[name] for name in ("ingest", "papers")}
             shard.derive(type(shard).likeliest_sources)
@@ -48,16 +49,15 @@ class Review:
             for name in ("shard", "mention_id", "decided", "decided_everywhere")
         )
         self._starts = self._shard_ids.searchsorted(np.arange(len(self._shards) + 1))
-        self._changed = np.zeros(len(self._cells), np.int64)  # the version at which each cell last changed
+        self._changed = np.zeros(self.size, np.int64)  # the version at which each cell last changed
         self._steps = self._history.steps()
-        self._evidence: dict[int, pl.DataFrame] = {}
 
     def queue(self) -> dict[str, Any]:
         return queue(self.pipeline, self._cells)
 
     def _by_shard(self, cells: Sequence[int]) -> Iterator[tuple[Shard, list[int], list[int]]]:
         """Each shard with the places in `cells` of its own, and their mentions."""
-        if not all(0 <= cell < len(self._cells) for cell in cells):
+        if not all(0 <= cell < self.size for cell in cells):
             raise TabelError("there is no such cell")
         own = np.array(cells, np.int64)
         for shard_id in np.unique(self._shard_ids[own]):
@@ -74,15 +74,14 @@ class Review:
 
     def evidence(self, cell: int) -> list[dict[str, float]]:
         [(shard, _, [mention])] = self._by_shard([cell])
-        shard_id = int(self._shard_ids[cell])
+        if self.size > WEIGHED:
+            return []
         with self._weighing:
-            if shard_id not in self._evidence:
-                fresh, every = (
-                    self.pipeline.shard(shard_id),
-                    np.arange(shard.mentions.height),
-                )  # so that none of it stays
-                self._evidence[shard_id] = evidence(self.pipeline.linker, fresh, every)
-        return by_candidate(self._evidence[shard_id].filter(mention_id=mention))
+            return by_candidate(shard.derive(self._weighed, int(self._shard_ids[cell])).filter(mention_id=mention))
+
+    def _weighed(self, shard: Shard, shard_id: int) -> pl.DataFrame:
+        """A copy of the shard takes the model's work, which is then freed."""
+        return evidence(self.pipeline.linker, self.pipeline.shard(shard_id), np.arange(shard.mentions.height))
 
     def changes(self, since: int) -> dict[str, Any]:
         """The cells that have been decided or cleared. If `is_whole`, all other cells are undecided."""

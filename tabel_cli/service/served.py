@@ -20,6 +20,8 @@ from tabel_cli.runner.executors import Execution
 from tabel_cli.runner.pipeline import Pipeline
 from tabel_cli.runner.runs import NOTHING_NEW, Request, running, with_index
 from tabel_cli.runner.workspace import MANIFEST, Workspace
+from tabel_cli.service.pooling import Pooled
+from tabel_cli.service.queries import Query, answer
 from tabel_cli.service.review import Review, results_id
 from tabel_cli.service.search import Search
 from tabel_cli.stages.decide import located
@@ -39,8 +41,9 @@ class ServedKB:
         self.history = DecisionStore(root).history(index)
         self._settings, self._device = settings, device
         self._linker: tuple[int, Linker] | None = None
+        self.answer: Pooled[Query, Any] = Pooled(lambda queries: answer(self._deciding(), queries))
 
-    def linker(self) -> Linker:
+    def _deciding(self) -> Linker:
         """With the decisions that are in force now."""
         version = self.history.size()
         if not self._linker or self._linker[0] != version:
@@ -86,6 +89,11 @@ class Served:
         own = pipeline.settings  # without any rule for the columns of its tables
         settings = Settings() if pipeline.has_papers else Settings(own.k, own.backend, own.models, own.threshold)
         self.review, self.kb = Review(pipeline), ServedKB(pipeline.linker.index, settings, self._root, self._device)
+
+    def warm_up(self) -> None:
+        """Load what the first question needs while the browser starts."""
+        if self.review and self.review.size:
+            threading.Thread(target=self.review.detail, args=(0,), daemon=True).start()
 
     def refresh(self) -> None:
         """Take up the results of a run that has finished since."""
