@@ -129,17 +129,18 @@ def questions_of(source, folder):
     with running(folder, "link-rows-cols") as pipeline:
         [shard] = pipeline.all_shards()
         cells = cells_to_review(pipeline, [shard])
+        distance = (pl.col("score") - pipeline.linker.threshold(papers=False)).abs()  # the page shows the nearest
         links = pipeline.linker.links(shard)[cells["mention_id"]].select("row", "col", link="entity_id")
         rows = pl.Series([row for row, _ in narrowed(shard, cells["mention_id"].to_list())])
     gold = pl.read_csv(source / "gold.csv", schema_overrides={"entity_id": str})
     gold = gold.select("row", "col", gold=pl.col("entity_id").fill_null("").str.split(" "))
     cells = cells.hstack(links).with_columns(pl.col("link").fill_null(""), own=pl.when(scope="row").then(rows))
-    cells = cells.join(gold, on=["row", "col"], maintain_order="left").sort("question", maintain_order=True)
+    cells = cells.join(gold, on=["row", "col"], maintain_order="left").sort("question", distance, maintain_order=True)
     return cells.group_by("question", "own", maintain_order=True).agg("gold", "link").select("gold", "link").rows()
 
 
 def reviewer(arguments):
-    """It gives the gold answer of a question's first cell, for all that the page settles by default.
+    """It gives the gold answer of the cell that is shown, for all that the page settles by default.
 
     Where namesakes go row by row, each row takes one of its answers. It skips cells that have no label.
     """

@@ -66,10 +66,11 @@ def with_questions(cells: pl.DataFrame, is_decided: np.ndarray) -> pl.DataFrame:
     status, score = pl.col("status"), pl.col("score")
     is_vague = (status == AMBIGUOUS) | ((status == NIL) & (score < _UNLIKELY))
     has_rival = (pl.col("has_namesake") & (score >= _UNLIKELY)) | (status == AMBIGUOUS)
+    is_open = (has_rival & (score < SURE)).alias("is_open")  # between namesakes
     scope = (
         pl.when(~(has_rival | pl.col("in_paper") | (pl.col("first") != pl.col("text"))).any().over("text"))
         .then(pl.lit("text"))
-        .when((has_rival & (score < SURE)).any().over("first"))
+        .when(is_open)
         .then(pl.lit("row"))
         .otherwise(pl.lit("question"))
     )
@@ -77,7 +78,7 @@ def with_questions(cells: pl.DataFrame, is_decided: np.ndarray) -> pl.DataFrame:
     asked = (
         cells.with_columns(number=pl.int_range(pl.len()), is_decided=is_decided)
         .with_columns(text=pl.min("number").over("text"), answer=pl.when(~is_vague).then("best"))
-        .with_columns(first=pl.min("number").over("text", "status", "answer"))
+        .with_columns(first=pl.min("number").over("text", "status", "answer", is_open))
         .with_columns(gain=gain, scope=scope)
     )
     order = asked.filter(pl.col("number") == pl.col("first")).sort("gain", descending=True, maintain_order=True)

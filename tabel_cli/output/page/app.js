@@ -39,7 +39,8 @@ function actionOf({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
     const steps = isTyping && target.value ? {} : { z: () => review.step(!shiftKey), y: () => review.step(false) };
     return { ...steps, s: review.source.save && byId("save").onclick }[key.toLowerCase()];
   }
-  if (key === "Enter" && target !== byId("search") && target.matches("input, select")) return () => byId("question").focus();
+  if (key === "Enter" && target !== byId("search") && target.matches("input, select"))
+    return () => byId("question").focus();
   if (isTyping || target.matches("select") || (key in MOVES && (altKey || target.matches("input")))) return;
   if (key === "Enter" && target.matches("button")) return;
   if (/^\p{L}$/u.test(key) || key === "Dead" || key === "Process") byId("search").focus(); // and the letter lands there
@@ -54,7 +55,8 @@ document.addEventListener("keydown", (event) => {
 });
 // A control that the mouse has used gives up the focus, or Space and Enter would work it again.
 document.addEventListener("click", (event) => {
-  if (event.detail && document.activeElement.matches("button, [type=radio], [type=range]") && !byId("confirm").open) byId("question").focus();
+  if (event.detail && document.activeElement.matches("button, [type=radio], [type=range]") && !byId("confirm").open)
+    byId("question").focus();
 });
 byId("scopes").onchange = () => byId("scopes").matches(":hover") && byId("question").focus();
 
@@ -67,8 +69,10 @@ byId("undo").onclick = () => review.step(true);
 byId("redo").onclick = () => review.step(false);
 connectTools(review);
 
-review.attempt(() => review.open()).then(() => {
-  if (!review.queue) return;
-  review.source.watch((fetchChanges) => review.follow(fetchChanges));
-  review.source.search("a").catch(() => {}); // the first search is the slow one
-});
+review
+  .attempt(() => review.open())
+  .then(() => {
+    if (!review.queue) return;
+    review.source.watch((fetchChanges) => review.follow(fetchChanges));
+    review.source.search("a").catch(() => {}); // the first search is the slow one
+  });

@@ -1,8 +1,14 @@
 // A report's decisions, kept in the browser. The keys and the log follow tables/decisions.py and runner/history.py.
 
-const comparable = (text) => String(text ?? "").normalize("NFC").replace(/\s+/g, " ").trim().toLowerCase();
+const comparable = (text) =>
+  String(text ?? "")
+    .normalize("NFC")
+    .replace(/\s+/g, " ")
+    .trim()
+    .toLowerCase();
 const plainHeader = (text) => comparable(String(text ?? "").replace(/[_-]/g, " "));
-const keyOf = ({ mention, row_text, column }) => JSON.stringify([comparable(mention), comparable(row_text), plainHeader(column)]);
+const keyOf = ({ mention, row_text, column }) =>
+  JSON.stringify([comparable(mention), comparable(row_text), plainHeader(column)]);
 
 function replayed(log) {
   const [done, undone] = [[], []];
@@ -30,7 +36,9 @@ class LocalHistory {
     try {
       const kept = this.isStored && JSON.parse(localStorage.getItem(this.name));
       // A newer report of the same tables has what was saved from this one. Only the rest is carried over.
-      if (kept) this.#kept = kept.earlierId === this.earlierId ? kept : { log: replayed(kept.log.slice(kept.saved)).done, saved: 0 };
+      if (kept)
+        this.#kept =
+          kept.earlierId === this.earlierId ? kept : { log: replayed(kept.log.slice(kept.saved)).done, saved: 0 };
     } catch {
       this.isStored = false;
     }

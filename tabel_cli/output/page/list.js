@@ -7,7 +7,9 @@ class QuestionList {
 
   constructor({ onSelect, onFilter }) {
     this.onSelect = onSelect;
-    const statuses = Object.entries(STATUSES).map(([status, { label }]) => new Option(label[0].toUpperCase() + label.slice(1), status));
+    const statuses = Object.entries(STATUSES).map(
+      ([status, { label }]) => new Option(label[0].toUpperCase() + label.slice(1), status),
+    );
     byId("status").append(new Option("Undecided", "open"), ...statuses, new Option("Any status", "all"));
     byId("filters").oninput = onFilter;
     byId("list").onscroll = () => this.draw();
@@ -25,14 +27,20 @@ class QuestionList {
       Object.assign(select, { value: chosen, hidden: id === "table" && names.size < 2 });
     });
     const leftOut = queue.others.reduce((sum, { count }) => sum + count, 0);
-    byId("left-out").textContent = leftOut ? `Left out: ${counted(leftOut, "cell")} that matter less, or repeat these. The counts cover all.` : "";
+    byId("left-out").textContent = leftOut
+      ? `Left out: ${counted(leftOut, "cell")} that matter less, or repeat these. The counts cover all.`
+      : "";
     this.filter();
   }
 
   /** An answered question keeps its place until the filters change, so that nothing moves under the hand. */
   filter() {
     const values = Object.fromEntries(["find", "status", "table", "column"].map((id) => [id, byId(id).value]));
-    this.passes = this.queue.filter({ ...values, low: Number(byId("low").value || 0), high: Number(byId("high").value || 1) });
+    this.passes = this.queue.filter({
+      ...values,
+      low: Number(byId("low").value || 0),
+      high: Number(byId("high").value || 1),
+    });
     this.questions = [];
     this.include();
   }
@@ -49,17 +57,21 @@ class QuestionList {
 
   cellsOf = (question) => this.queue.members.get(question).filter(this.passes);
 
-  /** The cell that stands for a question. */
-  leader(question) {
-    const cells = this.queue.members.get(question);
-    return cells.find((cell) => !this.queue.decided.has(cell) && this.passes(cell)) ?? cells.find(this.passes) ?? cells[0];
+  /** Of a question's undecided cells that pass the filters, the nearest to the threshold. */
+  #doubted(question) {
+    const distance = (cell) => Math.abs(this.queue.cells.score[cell] - this.queue.scoredThreshold);
+    const open = this.queue.undecided(this.cellsOf(question));
+    return open.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best), open[0]);
   }
 
-  /** The next undecided cell that passes the filters: in this question, after it, or else from the start. */
+  /** The cell that stands for a question. */
+  leader = (question) => this.#doubted(question) ?? this.cellsOf(question)[0] ?? this.queue.members.get(question)[0];
+
+  /** The next cell to decide: in this question, after it, or else from the start. */
   nextOpen(question) {
     const at = Math.max(this.questions.indexOf(question), 0);
     for (let step = 0; step < this.questions.length; step++) {
-      const [cell] = this.queue.undecided(this.cellsOf(this.questions[(at + step) % this.questions.length]));
+      const cell = this.#doubted(this.questions[(at + step) % this.questions.length]);
       if (cell !== undefined) return cell;
     }
   }
@@ -97,7 +109,9 @@ class QuestionList {
     const { queue } = this;
     const [cell, cells] = [this.leader(question), queue.members.get(question)];
     const outcome = queue.outcome(cell);
-    const count = (queue.undecided(cells).length || cells.length) + (queue.questions.scope[question] === "text" ? queue.leftOut(cell) : 0);
+    const count =
+      (queue.undecided(cells).length || cells.length) +
+      (queue.questions.scope[question] === "text" ? queue.leftOut(cell) : 0);
     const className = `entry ${outcome.status}${question === this.#current ? " current" : ""}`;
     return element(
       "div",

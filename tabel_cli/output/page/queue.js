@@ -32,12 +32,15 @@ class Queue {
 
   #status(scored, score) {
     if (scored === "ambiguous") return scored;
-    const isLinked = this.threshold === this.scoredThreshold ? scored === "linked" : score >= this.threshold && score > 0;
+    const isLinked =
+      this.threshold === this.scoredThreshold ? scored === "linked" : score >= this.threshold && score > 0;
     return !isLinked ? "nil" : score >= this.sure ? "sure" : "doubtful";
   }
 
   status(cell) {
-    return this.decided.has(cell) ? "decided" : this.#status(this.statuses[this.cells.status[cell]], this.cells.score[cell]);
+    return this.decided.has(cell)
+      ? "decided"
+      : this.#status(this.statuses[this.cells.status[cell]], this.cells.score[cell]);
   }
 
   /** Its status, and the id and name of its link, which are null if it has none. */
@@ -46,7 +49,11 @@ class Queue {
     if (status === "decided") return { status, ...this.decided.get(cell) };
     const question = this.cells.question[cell];
     const isLinked = status === "sure" || status === "doubtful";
-    return { status, id: isLinked ? this.questions.id[question] : null, name: isLinked ? this.questions.name[question] : null };
+    return {
+      status,
+      id: isLinked ? this.questions.id[question] : null,
+      name: isLinked ? this.questions.name[question] : null,
+    };
   }
 
   #textOf = (cell) => this.questions.text[this.cells.question[cell]];
@@ -71,7 +78,9 @@ class Queue {
   scope(cell) {
     if (this.decided.get(cell)?.everywhere) return "text";
     if (!this.decided.has(cell)) return this.questions.scope[this.cells.question[cell]];
-    return this.siblings(cell).every((one) => this.decided.get(one)?.id === this.decided.get(cell).id) ? "question" : "row";
+    return this.siblings(cell).every((one) => this.decided.get(one)?.id === this.decided.get(cell).id)
+      ? "question"
+      : "row";
   }
 
   /** Cells by status and by score, and the questions that are still open. */
@@ -100,7 +109,10 @@ class Queue {
   filter({ find, status, table, column, low, high }) {
     const { questions, cells } = this;
     const words = folded(find).split(/\s+/).filter(Boolean);
-    if (words.length) this.searched ??= questions.mention.map((text, at) => folded(`${text} ${questions.name[at] ?? ""} ${questions.id[at] ?? ""}`));
+    if (words.length)
+      this.searched ??= questions.mention.map((text, at) =>
+        folded(`${text} ${questions.name[at] ?? ""} ${questions.id[at] ?? ""}`),
+      );
     const columns = this.columns.map(([own, label]) => (!table || own === table) && (!column || label === column));
     return (cell) =>
       columns[cells.column[cell]] &&

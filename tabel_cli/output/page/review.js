@@ -33,7 +33,10 @@ class Review {
     const { queue, changes, kb, can_learn } = await this.source.open();
     byId("learn").hidden = !can_learn;
     document.body.classList.toggle("no-review", !queue);
-    if (!queue) return this.#showNotice(`This server has ${kb} but no tables to review. In OpenRefine, add the service ${new URL("reconcile", location)}`);
+    if (!queue)
+      return this.#showNotice(
+        `This server has ${kb} but no tables to review. In OpenRefine, add the service ${new URL("reconcile", location)}`,
+      );
     const cell = this.queue?.size === queue.cells.question.length ? this.cell : undefined;
     this.queue = new Queue(queue);
     this.queue.apply(changes);
@@ -82,7 +85,8 @@ class Review {
 
   get scope() {
     let scope = this.queue.scope(this.cell);
-    if (!this.queue.decided.has(this.cell)) scope = this.#scope ?? (scope === "text" && restsOnRow(this.#detail) ? "question" : scope);
+    if (!this.queue.decided.has(this.cell))
+      scope = this.#scope ?? (scope === "text" && restsOnRow(this.#detail) ? "question" : scope);
     return scope === "question" && this.queue.settled(this.cell, scope).length === 1 ? "row" : scope;
   }
 
@@ -146,7 +150,11 @@ class Review {
   }
 
   #answers(scope, id) {
-    return (scope === "text" ? [this.cell] : this.queue.settled(this.cell, scope)).map((cell) => [cell, scope === "text", id]);
+    return (scope === "text" ? [this.cell] : this.queue.settled(this.cell, scope)).map((cell) => [
+      cell,
+      scope === "text",
+      id,
+    ]);
   }
 
   /** The cells by which the current cell's decision is withdrawn. */
@@ -162,11 +170,15 @@ class Review {
     if (!this.isReady) return;
     const [{ cell, scope }, turn] = [this, this.#turn];
     const answer = `${quoted(this.#detail.mention)} ${entity ? `is ${quoted(entity.name)}` : "is not in the KB"}`;
-    this.change(() => this.source.decide(this.#answers(scope, entity?.id ?? null), []), (cells) => {
-      const count = scope === "text" ? this.queue.settled(cell, scope).length + this.queue.leftOut(cell) : cells.length;
-      say(`${answer}, in ${counted(Math.max(count, 1), "cell")}. Ctrl+Z undoes it.`);
-      return turn === this.#turn && this.#advance(); // unless the user has moved on already
-    });
+    this.change(
+      () => this.source.decide(this.#answers(scope, entity?.id ?? null), []),
+      (cells) => {
+        const count =
+          scope === "text" ? this.queue.settled(cell, scope).length + this.queue.leftOut(cell) : cells.length;
+        say(`${answer}, in ${counted(Math.max(count, 1), "cell")}. Ctrl+Z undoes it.`);
+        return turn === this.#turn && this.#advance(); // unless the user has moved on already
+      },
+    );
   }
 
   choose(at) {
@@ -184,7 +196,10 @@ class Review {
   clear() {
     if (!this.isReady || !this.queue.decided.has(this.cell)) return;
     const cleared = this.#holding();
-    this.change(() => this.source.decide([], cleared), (cells) => say(`Withdrawn, in ${counted(cells.length, "cell")}.`));
+    this.change(
+      () => this.source.decide([], cleared),
+      (cells) => say(`Withdrawn, in ${counted(cells.length, "cell")}.`),
+    );
   }
 
   /** On a decided cell, the decision is made again for the new scope. */
@@ -195,22 +210,30 @@ class Review {
     if (!decision) return this.#drawCell();
     const cleared = this.#holding();
     const answers = this.#answers(scope, decision.id);
-    this.change(() => this.source.decide(answers, cleared), () => {
-      this.list.include();
-      this.#drawCell();
-    });
+    this.change(
+      () => this.source.decide(answers, cleared),
+      () => {
+        this.list.include();
+        this.#drawCell();
+      },
+    );
   }
 
   step(back) {
     if (byId(back ? "undo" : "redo").disabled) return;
-    this.change(() => this.source.step(back), (cells) => {
-      const [verb, [first]] = [back ? "Undone" : "Redone", cells];
-      if (first === undefined) return say(`${verb}. It changed no cell on this page.`);
-      const isOne = cells.every((cell) => this.queue.cells.question[cell] === this.queue.cells.question[first]);
-      say(`${verb}${isOne ? ` for ${quoted(this.queue.questions.mention[this.queue.cells.question[first]])}` : ""}, in ${counted(cells.length, "cell")}.`);
-      this.list.include();
-      return this.show(isOne || this.cell === undefined ? first : this.cell);
-    });
+    this.change(
+      () => this.source.step(back),
+      (cells) => {
+        const [verb, [first]] = [back ? "Undone" : "Redone", cells];
+        if (first === undefined) return say(`${verb}. It changed no cell on this page.`);
+        const isOne = cells.every((cell) => this.queue.cells.question[cell] === this.queue.cells.question[first]);
+        say(
+          `${verb}${isOne ? ` for ${quoted(this.queue.questions.mention[this.queue.cells.question[first]])}` : ""}, in ${counted(cells.length, "cell")}.`,
+        );
+        this.list.include();
+        return this.show(isOne || this.cell === undefined ? first : this.cell);
+      },
+    );
   }
 
   move(step) {

@@ -59,11 +59,17 @@ class Finder {
     const options = this.#found.map((entity, at) =>
       element(
         "div",
-        { id: `result-${at}`, role: "option", ariaSelected: String(at === this.#active), onclick: () => this.onChoose(entity) },
+        {
+          id: `result-${at}`,
+          role: "option",
+          ariaSelected: String(at === this.#active),
+          onclick: () => this.onChoose(entity),
+        },
         isolated(entity.name, "name"),
         element("small", { className: "id" }, isolated(entity.id)),
         element("span", { className: "about clamped", dir: "auto" }, entity.description),
-      ));
+      ),
+    );
     const none = element("p", { className: "muted" }, `Nothing like that is in ${this.source.searches}.`);
     byId("results").replaceChildren(...(options.length ? options : [none]));
     byId("results").hidden = !isOpen;

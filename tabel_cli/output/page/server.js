@@ -13,11 +13,17 @@ class Server {
 
   async #post(name, asked = {}) {
     const body = JSON.stringify({ ...asked, results: this.#results, since: this.#version });
-    const response = await fetch(`api/${name}`, { method: "POST", headers: { "Content-Type": "application/json" }, body }).catch(() => {
+    const response = await fetch(`api/${name}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body,
+    }).catch(() => {
       throw new Error("tabel serve does not answer. Your earlier decisions are stored; start it again to go on.");
     });
     if (response.ok) return response;
-    const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status} ${response.statusText}` }));
+    const { error } = await response
+      .json()
+      .catch(() => ({ error: `the server answered ${response.status} ${response.statusText}` }));
     throw Object.assign(new Error(error), { isStale: response.status === 409 });
   }
 

@@ -11,7 +11,12 @@ function sheetCell(queue, text, cells, current, onSelect) {
   });
   // A cell with several mentions gives them in turn.
   const onclick = () => onSelect(cells[(cells.indexOf(current) + 1) % cells.length]);
-  return element("td", { className: cells.includes(current) ? "mention current" : "mention", onclick }, content, ...answers);
+  return element(
+    "td",
+    { className: cells.includes(current) ? "mention current" : "mention", onclick },
+    content,
+    ...answers,
+  );
 }
 
 function sheetTable(queue, table, rows, current, onSelect) {
@@ -25,18 +30,30 @@ function sheetTable(queue, table, rows, current, onSelect) {
     return element("tr", { className }, element("th", {}, String(number)), ...cells);
   });
   const headers = ["", ...table.headers].map((header) => element("th", {}, isolated(header)));
-  return element("table", {}, table.headers.length > 0 && element("thead", {}, element("tr", {}, ...headers)), element("tbody", {}, ...body));
+  return element(
+    "table",
+    {},
+    table.headers.length > 0 && element("thead", {}, element("tr", {}, ...headers)),
+    element("tbody", {}, ...body),
+  );
 }
 
 function drawSheet(queue, current, { sheet, row }, onSelect) {
   const parts = sheet.tables.flatMap((table) => {
     const middle = table.rows.findIndex(([own]) => own === row);
-    const rows = sheet.paper ? table.rows : table.rows.slice(Math.max(middle - ROWS_AROUND, 0), middle + ROWS_AROUND + 1);
+    const rows = sheet.paper
+      ? table.rows
+      : table.rows.slice(Math.max(middle - ROWS_AROUND, 0), middle + ROWS_AROUND + 1);
     const caption = table.caption || (sheet.paper && table.id);
-    return [caption && element("p", { className: "caption", dir: "auto" }, caption), sheetTable(queue, table, rows, current, onSelect)];
+    return [
+      caption && element("p", { className: "caption", dir: "auto" }, caption),
+      sheetTable(queue, table, rows, current, onSelect),
+    ];
   });
   byId("sheet").className = sheet.paper ? "paper" : "";
-  byId("sheet").replaceChildren(...[sheet.paper && element("h3", { dir: "auto" }, sheet.paper), ...parts].filter(Boolean));
+  byId("sheet").replaceChildren(
+    ...[sheet.paper && element("h3", { dir: "auto" }, sheet.paper), ...parts].filter(Boolean),
+  );
 }
 
 function scrollSheet() {

@@ -8,16 +8,21 @@ function acceptAll(review) {
   if (!answers.length) return say("These filters leave nothing to accept. Ambiguous cells need a choice.");
   const totals = Object.groupBy(answers, ([cell]) => queue.status(cell));
   const nouns = { sure: "sure link", doubtful: "doubtful link", nil: "cell" };
-  const parts = Object.entries(totals).map(([status, own]) => counted(own.length, nouns[status]) + (status === "nil" ? " as not in the KB" : ""));
+  const parts = Object.entries(totals).map(
+    ([status, own]) => counted(own.length, nouns[status]) + (status === "nil" ? " as not in the KB" : ""),
+  );
   byId("confirm-text").textContent = `Accept ${new Intl.ListFormat("en").format(parts)}? One Undo takes them all back.`;
   byId("confirm-no").onclick = () => byId("confirm").close();
   byId("confirm-yes").onclick = () => {
     byId("confirm").close();
     if (review.queue !== queue) return say("The results have changed. Look at the new ones first.");
-    review.change(() => source.decide(answers, []), (cells) => {
-      say(`Accepted ${counted(cells.length, "cell")}.`);
-      return review.show(list.nextOpen(-1));
-    });
+    review.change(
+      () => source.decide(answers, []),
+      (cells) => {
+        say(`Accepted ${counted(cells.length, "cell")}.`);
+        return review.show(list.nextOpen(-1));
+      },
+    );
   };
   byId("confirm").showModal();
 }
@@ -29,11 +34,14 @@ function connectThreshold(review) {
     const threshold = wanted;
     wanted = undefined;
     if (threshold === undefined) return storing;
-    if (!review.source.keepThreshold) return say(`This is a preview. To apply it, run tabel link with --threshold ${threshold}`, { seconds: 10 });
-    return (storing = storing.then(() => review.attempt(async () => {
-      await review.source.keepThreshold(threshold).finally(() => wanted ?? review.open());
-      say(`The workspace now links from ${threshold}.`);
-    })));
+    if (!review.source.keepThreshold)
+      return say(`This is a preview. To apply it, run tabel link with --threshold ${threshold}`, { seconds: 10 });
+    return (storing = storing.then(() =>
+      review.attempt(async () => {
+        await review.source.keepThreshold(threshold).finally(() => wanted ?? review.open());
+        say(`The workspace now links from ${threshold}.`);
+      }),
+    ));
   };
   byId("threshold").oninput = ({ target }) => {
     clearTimeout(timer);
@@ -57,25 +65,30 @@ async function learn(review) {
   const { cells, right_before, right_after, is_adapted } = await review.source.learn();
   const check = `Of ${counted(cells, "decided cell")}, each tested unseen, it gets ${figure(right_after)} right after learning and ${figure(right_before)} before.`;
   if (is_adapted) await review.open();
-  say(`${is_adapted ? "The model has learnt, and the scores are new." : "The model stays as it is: no clear gain yet."} ${check}`, { seconds: 20 });
+  say(
+    `${is_adapted ? "The model has learnt, and the scores are new." : "The model stays as it is: no clear gain yet."} ${check}`,
+    { seconds: 20 },
+  );
 }
 
 function connectTools(review) {
   const { source } = review;
   const storeThreshold = connectThreshold(review);
   byId("accept-all").onclick = () => acceptAll(review);
-  byId("learn").onclick = () => atLength(review, byId("learn"), "Learning from your decisions…", async () => {
-    await storeThreshold();
-    await learn(review);
-  });
+  byId("learn").onclick = () =>
+    atLength(review, byId("learn"), "Learning from your decisions…", async () => {
+      await storeThreshold();
+      await learn(review);
+    });
   byId("download").hidden = !source.download;
   for (const button of byId("downloads").children) {
-    button.onclick = () => atLength(review, byId("download"), `Writing ${button.value}…`, async () => {
-      byId("downloads").hidePopover();
-      await storeThreshold();
-      await source.download(button.value);
-      say(`Downloaded ${button.value}.`);
-    });
+    button.onclick = () =>
+      atLength(review, byId("download"), `Writing ${button.value}…`, async () => {
+        byId("downloads").hidePopover();
+        await storeThreshold();
+        await source.download(button.value);
+        say(`Downloaded ${button.value}.`);
+      });
   }
   byId("save").hidden = byId("load").hidden = !source.save;
   byId("save").onclick = () => {
@@ -85,11 +98,14 @@ function connectTools(review) {
   };
   byId("load").onclick = () => byId("file").click();
   byId("file").onchange = async ({ target }) => {
-    await review.change(() => source.load(target.files[0]), (cells) => {
-      say(`Loaded. It changed ${counted(cells.length, "cell")} on this page.`);
-      review.list.filter();
-      return review.show(review.list.nextOpen(-1));
-    });
+    await review.change(
+      () => source.load(target.files[0]),
+      (cells) => {
+        say(`Loaded. It changed ${counted(cells.length, "cell")} on this page.`);
+        review.list.filter();
+        return review.show(review.list.nextOpen(-1));
+      },
+    );
     target.value = "";
   };
 }
