@@ -135,7 +135,9 @@ def questions_of(source, folder):
     gold = pl.read_csv(source / "gold.csv", schema_overrides={"entity_id": str})
     gold = gold.select("row", "col", gold=pl.col("entity_id").fill_null("").str.split(" "))
     cells = cells.hstack(links).with_columns(pl.col("link").fill_null(""), own=pl.when(scope="row").then(rows))
-    cells = cells.join(gold, on=["row", "col"], maintain_order="left").sort("question", distance, maintain_order=True)
+    cells = cells.join(gold, on=["row", "col"], maintain_order="left").sort(
+        "question", pl.when(pl.col("scope") != "row").then(distance), maintain_order=True
+    )
     return cells.group_by("question", "own", maintain_order=True).agg("gold", "link").select("gold", "link").rows()
 
 

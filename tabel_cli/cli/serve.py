@@ -29,17 +29,14 @@ def serve(
 ) -> None:
     """Review the links in a browser, and let OpenRefine reconcile against the KB."""
     import logging
-    import secrets
     from contextlib import suppress
 
     from tabel_cli.progress import log
     from tabel_cli.service.app import address, listen, server_of
-    from tabel_cli.service.guard import Access, is_loopback
+    from tabel_cli.service.guard import Access
     from tabel_cli.service.served import Served
 
-    if token is None and not is_loopback(host):
-        token = secrets.token_urlsafe(24)
-    access = Access(token, tuple(origin.lower().rstrip("/") for origin in allow_origin or ()))
+    access = Access.of(host, token, allow_origin or ())
     with listen(host, port) as listener:
         served, url = Served(workspace, source, device), address(listener, access)
         lines = [f"review: {url}"] if served.review else []

@@ -3,6 +3,8 @@
 import hmac
 import ipaddress
 import re
+import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -16,7 +18,7 @@ LOOPBACK_ORIGIN = rf"https?://{_LOOPBACK}"
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -34,6 +36,13 @@ class Access:
         for origin in self.origins:
             if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
                 raise TabelError(f'--allow-origin: "{origin}" is no origin; write one like https://refine.example.org')
+
+    @staticmethod
+    def of(host: str, token: str | None, origins: Iterable[str]) -> "Access":
+        """From the user's options. A server that listens on more than loopback always has a token."""
+        if token is None and not _is_loopback(host):
+            token = secrets.token_urlsafe(24)
+        return Access(token, tuple(origin.lower().rstrip("/") for origin in origins))
 
     def admits(self, origin: str) -> bool:
         return origin in self.origins or bool(re.fullmatch(LOOPBACK_ORIGIN, origin))

@@ -7,7 +7,8 @@ from concurrent.futures import Future
 from itertools import islice
 from typing import Generic, TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Pooled(Generic[Item, Result]):

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 from reviewing import KB, TABLE, Client, serving
 
-from tabel_cli.service.guard import is_loopback
+from tabel_cli.service.guard import Access
 
 TOKEN = "0123456789abcdef"
 
@@ -51,8 +51,9 @@ def test_a_token_guards_every_path_and_is_in_the_manifest():
 
 
 def test_only_loopback_goes_without_a_token():
-    assert all(map(is_loopback, ["127.0.0.1", "::1", "localhost"]))
-    assert not any(map(is_loopback, ["0.0.0.0", "::", "", "192.0.2.1", "tabel.example"]))
+    assert {Access.of(host, None, ()).token for host in ("127.0.0.1", "::1", "localhost")} == {None}
+    tokens = {Access.of(host, None, ()).token for host in ("0.0.0.0", "::", "", "192.0.2.1", "tabel.example")}
+    assert len(tokens - {None}) == 5
 
 
 def test_an_oversized_request_is_refused_before_it_is_sent():

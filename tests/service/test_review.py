@@ -116,3 +116,37 @@ def test_learning_changes_the_model_only_for_a_held_out_gain_and_reads_no_gold(t
         assert client.call("changes").status == 409
         unseen = exported(client)["entity_id"][80:].to_list()
     assert unseen[::2].count(None) > before[::2].count(None) and None not in unseen[1::2]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "mentions"),
+    [
+        ("count,total\n1,2\n", (), []),
+        ("place,count\nQuux Quux,1\n", ("--column", "place"), ["Quux Quux"]),
+        (
+            "place,count\nAlder Lane; Birch Road,1\n",
+            ("--column", "place", "--split", ";"),
+            ["Alder Lane", "Birch Road"],
+        ),
+        ("one,two,state\nAlder,Lane,Utah\n", ("--column", "one+two"), ["Alder Lane"]),
+        (
+            "place,state\nAlder Lane,Utah\nAlder Ln,Utah\n",
+            ("--one-to-one", "--must-match", "state"),
+            ["Alder Lane", "Alder Ln"],
+        ),
+    ],
+    ids=["no mention", "no candidate", "split", "joined", "rules"],
+)
+def test_every_kind_of_job_can_be_reviewed(tabel, table, options, mentions):
+    tabel.ids(KB, table, *options)
+    tabel("report")
+    with serving() as client:
+        cells = range(len(client.open()["queue"]["cells"]["question"]))
+        details = [client.call("detail", cell=cell).json for cell in cells]
+        assert [detail["mention"] for detail in details] == mentions
+        assert [len(client.call("evidence", cell=cell).json) for cell in cells] == [
+            len(one["candidates"]) for one in details
+        ]
+        client.call("decide", answers=[[cell, False, f"s{cell + 1}"] for cell in cells], cleared=[])
+        assert exported(client)["entity_id"].to_list() == ["s1", "s2"][: len(cells)]
+        assert client.form(queries={"q": {"query": "Birch Road"}}).json["q"]["result"][0]["id"] == "b"

@@ -206,6 +206,10 @@ def test_the_threshold_shows_at_once(user):
     expect(page.locator("#threshold-effect")).to_have_text("0 links")
     if user.served:
         assert "linked" not in user.links()["status"]
+        user.go("Alder Lane")
+        user.press("1", decided=1)
+        page.click("#learn")
+        expect(page.locator("#message")).to_contain_text("The model stays as it is")
     else:
         expect(page.locator("#message")).to_contain_text("--threshold 1")
 

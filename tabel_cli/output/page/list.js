@@ -57,10 +57,11 @@ class QuestionList {
 
   cellsOf = (question) => this.queue.members.get(question).filter(this.passes);
 
-  /** Of a question's undecided cells that pass the filters, the nearest to the threshold. */
+  /** Of a question's undecided cells that pass the filters, the nearest to the threshold, unless they go row by row. */
   #doubted(question) {
     const distance = (cell) => Math.abs(this.queue.cells.score[cell] - this.queue.scoredThreshold);
     const open = this.queue.undecided(this.cellsOf(question));
+    if (this.queue.questions.scope[question] === "row") return open[0];
     return open.reduce((best, cell) => (distance(cell) < distance(best) ? cell : best), open[0]);
   }
 

@@ -25,7 +25,7 @@ class Review {
     } catch (error) {
       if (!error.isStale) return say(error.message, { isError: true });
       await this.attempt(() => this.open());
-      say("The results have changed, and the page now shows the new ones.");
+      say("That was not done, as the results have changed. The page now shows the new ones.");
     }
   }
 
@@ -33,10 +33,10 @@ class Review {
     const { queue, changes, kb, can_learn } = await this.source.open();
     byId("learn").hidden = !can_learn;
     document.body.classList.toggle("no-review", !queue);
-    if (!queue)
-      return this.#showNotice(
-        `This server has ${kb} but no tables to review. In OpenRefine, add the service ${new URL("reconcile", location)}`,
-      );
+    if (!queue) {
+      const service = new URL("reconcile", location);
+      return this.#showNotice(`There are no tables to review. To match against ${kb}, give OpenRefine ${service}`);
+    }
     const cell = this.queue?.size === queue.cells.question.length ? this.cell : undefined;
     this.queue = new Queue(queue);
     this.queue.apply(changes);
@@ -85,8 +85,9 @@ class Review {
 
   get scope() {
     let scope = this.queue.scope(this.cell);
-    if (!this.queue.decided.has(this.cell))
+    if (!this.queue.decided.has(this.cell)) {
       scope = this.#scope ?? (scope === "text" && restsOnRow(this.#detail) ? "question" : scope);
+    }
     return scope === "question" && this.queue.settled(this.cell, scope).length === 1 ? "row" : scope;
   }
 
@@ -150,11 +151,8 @@ class Review {
   }
 
   #answers(scope, id) {
-    return (scope === "text" ? [this.cell] : this.queue.settled(this.cell, scope)).map((cell) => [
-      cell,
-      scope === "text",
-      id,
-    ]);
+    if (scope === "text") return [[this.cell, true, id]];
+    return this.queue.settled(this.cell, scope).map((cell) => [cell, false, id]);
   }
 
   /** The cells by which the current cell's decision is withdrawn. */
@@ -226,10 +224,10 @@ class Review {
       (cells) => {
         const [verb, [first]] = [back ? "Undone" : "Redone", cells];
         if (first === undefined) return say(`${verb}. It changed no cell on this page.`);
-        const isOne = cells.every((cell) => this.queue.cells.question[cell] === this.queue.cells.question[first]);
-        say(
-          `${verb}${isOne ? ` for ${quoted(this.queue.questions.mention[this.queue.cells.question[first]])}` : ""}, in ${counted(cells.length, "cell")}.`,
-        );
+        const { question } = this.queue.cells;
+        const isOne = cells.every((cell) => question[cell] === question[first]);
+        const subject = isOne ? ` for ${quoted(this.queue.questions.mention[question[first]])}` : "";
+        say(`${verb}${subject}, in ${counted(cells.length, "cell")}.`);
         this.list.include();
         return this.show(isOne || this.cell === undefined ? first : this.cell);
       },
