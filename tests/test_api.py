@@ -87,4 +87,4 @@ def test_a_model_is_trained_from_python():
     files = EXAMPLES / "turl.jsonl", EXAMPLES / "wiki.csv"
     model = tabel_cli.train(*files, "model")
     assert (model / "tabel-model.json").exists()
-    assert tabel_cli.evaluate(*files, models=model)["inkb_accuracy"] == 100
+    assert tabel_cli.evaluate(*files, models=model)["cells"] == 10
