@@ -11,6 +11,7 @@ from tabel_cli.text import values
 
 _COLUMN = ["table", "col"]
 _SAMPLED = 40  # distinct texts of a column
+_IS_ATTRIBUTE = pl.col("value") > pl.col("named") + 0.2
 _REMARKS = r"(?i)^\s*(description|notes?|comments?|remarks?)\s*$"
 
 
@@ -30,8 +31,11 @@ def name_columns(filled: pl.DataFrame, tables: pl.DataFrame, index: Index | None
     )
     rivalled = columns.filter(pl.len().over("table") > 1)
     if index is not None and len(rivalled):
-        judged = rivalled.join(_held(filled.join(rivalled, on=_COLUMN, how="semi"), index), on=_COLUMN)
-        columns = columns.join(judged.filter(~_is_linked()), on=_COLUMN, how="anti")
+        own = filled.join(rivalled, on=_COLUMN, how="semi")
+        judged = rivalled.join(_held(own, index), on=_COLUMN).with_columns(is_linked=_is_linked())
+        judged = judged.join(_shared(own, judged), on=_COLUMN)
+        is_linked = pl.col("is_linked") | ((pl.col("shared") >= 0.5) & ~_IS_ATTRIBUTE)
+        columns = columns.join(judged.filter(~is_linked), on=_COLUMN, how="anti")
     return filled.join(columns, on=_COLUMN, how="semi")
 
 
@@ -57,11 +61,16 @@ def _held(cells: pl.DataFrame, index: Index) -> pl.DataFrame:
 def _is_linked() -> pl.Expr:
     """The column that fits best is linked, and so is any other with enough of the KB's names."""
     like, variety = pl.col("like"), pl.col("variety")
-    is_attribute = pl.col("value") > pl.col("named") + 0.2
-    fit = (like + pl.col("cosine") / 2) * variety.pow(0.15) * pl.when(is_attribute).then(0.4).otherwise(1)
+    fit = (like + pl.col("cosine") / 2) * variety.pow(0.15) * pl.when(_IS_ATTRIBUTE).then(0.4).otherwise(1)
     # In a column of a few categories, some will be names by chance.
     has_some = (pl.col("named") >= 0.15) & (pl.col("names") >= 3) & (variety > 0.3)
-    return (fit >= 0.85 * fit.max().over("table")) | (~is_attribute & ((like + pl.col("named") >= 1) | has_some))
+    return (fit >= 0.85 * fit.max().over("table")) | (~_IS_ATTRIBUTE & ((like + pl.col("named") >= 1) | has_some))
+
+
+def _shared(cells: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
+    """For each column, the share of its texts that a linked column has, as sellers are buyers too."""
+    texts = cells.unique([*_COLUMN, "text"]).join(judged.select(*_COLUMN, "is_linked"), on=_COLUMN)
+    return texts.with_columns(shared=pl.any("is_linked").over("table", "text")).group_by(_COLUMN).agg(pl.mean("shared"))
 
 
 def without_placeholders(cells: pl.DataFrame, index: Index | None) -> pl.DataFrame:

@@ -29,3 +29,21 @@ def test_a_damaged_model_is_refused(tabel, web):
 
 def test_the_shipped_models_stay_under_20_mb():
     assert 1e6 < sum(path.stat().st_size for path in SHIPPED.rglob("*")) < 20e6
+
+
+def test_decisions_that_teach_nothing_leave_the_shipped_model(tabel):
+    pool = names(Random(0), 60)
+    kb, table = pl.DataFrame({"id": pool, "name": pool}).write_csv(), "\n".join(["place", *pool])
+    tabel.ids(kb, table)
+    before = tabel.links
+    careless = (f"{name},{name * (at % 9 > 0)}\n" for at, name in enumerate(pool[:36]))
+    Path("mine.csv").write_text("mention,entity_id\n" + "".join(careless))
+    said = tabel("train", "builtin", "--decisions", "mine.csv", "--out", "mine").out
+    assert "of 36 held-out cells: 32 before" in said
+    tabel.ids(kb, table, "--model", "mine", "-w", "new")
+    assert tabel.links.equals(before)
+
+
+def test_adapting_refuses_an_option_that_it_would_not_use(tabel, web):
+    tabel("ingest", "tables.jsonl", "--kb", "kb.parquet")
+    assert "--negatives" in tabel.error("train", "builtin", "--out", "model", "--negatives", 3)

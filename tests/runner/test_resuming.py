@@ -52,11 +52,11 @@ def test_a_changed_table_redoes_its_shard_and_a_changed_label_nothing(tabel, web
     assert redone(tabel) == dict.fromkeys(STAGES[1:], 1)
 
 
-def test_a_changed_kb_redoes_retrieval_and_a_touched_one_nothing(tabel, links):
+def test_a_changed_kb_redoes_all_but_ingest_and_a_touched_one_nothing(tabel, links):
     Path("kb.parquet").touch()
     assert redone(tabel) == {}
     pl.read_parquet("kb.parquet").head(100).write_parquet("kb.parquet")
-    assert redone(tabel) == dict.fromkeys(STAGES[3:], 4)
+    assert redone(tabel) == dict.fromkeys(STAGES[1:], 4)
 
 
 def test_fewer_tables_leave_no_old_shard_and_others_files_stay(tabel, web, links):

@@ -36,3 +36,8 @@ def test_placeholders_and_totals_are_no_mentions(tabel, options):
 def test_a_kb_may_have_such_a_word_as_a_name(tabel):
     table = "firm\nTotal\nNone\nVole Energy\nTotal\n"
     assert tabel.ids(KB + "t,Total,\nn,None,\n", table) == ["t", "n", "f3"]
+
+
+def test_a_column_that_shares_its_texts_with_a_linked_one_is_linked_too(tabel):
+    table = "home,away\nVole Energy,Zed\nZed,Yarrow\nYarrow,Xeno\nBirch Foods,Vole Energy\nQuill Health Care,Zed\n"
+    assert tabel.ids(KB, table)[1::2] == [None, None, None, "f3", None]

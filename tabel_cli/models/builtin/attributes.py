@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabel_cli.kb.attributes import KBAttributes, Values, read_values
+from tabel_cli.kb.forms import look_up
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists
 from tabel_cli.models.builtin.agreement import DIFFERENT, LEVELS, NEAR, SAME, SLIGHT, levels_of
@@ -26,6 +27,7 @@ _CORRESPONDS = 0.15  # the mean evidence from which a column and an attribute co
 _CHANCES = 400  # comparisons with random entities
 _STRONGEST = 8  # log-odds
 _AT_ONCE = 200_000  # pairs
+_CODES = 2500  # a number below this may be a count, a rank or a year, and is in many a KB by chance
 
 FEATURES = defined(
     "row",
@@ -148,8 +150,29 @@ class Column(NamedTuple):
         return [(pair >> 33, (pair & 0xFFFFFFFF) >> 1) for pair in self.fields.tolist()]
 
 
+def _code_fields(row: Values, kb: KBAttributes, mentions: Array, scored: Scored) -> Array:
+    """Where namesakes leave no likely link to learn from: the pairs of fields that share most of those rows' codes."""
+    own = scored.take(mentions)
+    mass, top = (own.candidates.reduce(operation, own.scores) for operation in (np.add, np.maximum))
+    crowded = mentions[(mass > 5 * top) & (mass > 0.1)]
+    if 2 * len(crowded) <= len(mentions):
+        return np.zeros(0, np.int64)
+    crowded = crowded[:: len(crowded) // 100 + 1]
+    held = row.held.take(crowded)
+    held = held.where(~(np.abs(row.records["amount"][held.items]) < _CODES))
+    holders = look_up(kb.by_key, row.records["key"][held.items], 5)
+    owners = crowded[held.owners[holders.owners]]
+    found = comparisons(row, kb, owners, holders.items)
+    is_shared = row.records["key"][found.cells] == kb.values.records["key"][found.values]
+    found = found.where(is_shared & (found.cells == held.items[holders.owners][found.pairs]))
+    return np.unique(
+        found.fields[2 * _distinct_counts(found.fields, owners[found.pairs].astype(np.uint64)) > len(crowded)]
+    )
+
+
 def _learn(row: Values, kb: KBAttributes, mentions: Array, scored: Scored, texts: Array, named: Array) -> Column | None:
     """`named` has the pairs of fields whose headers are the same."""
+    named = np.append(named, _code_fields(row, kb, mentions, scored))
     likely = scored.take(mentions)
     # The name alone may leave several candidates open, so a mention counts at the level of the one that agrees best.
     mass, top = (likely.candidates.reduce(operation, likely.scores) for operation in (np.add, np.maximum))

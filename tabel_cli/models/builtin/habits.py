@@ -102,7 +102,7 @@ def _habits(found: Differences, scored: Scored, columns: Array, texts: Array) ->
         "renumbered": own["mention_extra_number"] + own["form_extra_number"] > 0,
     }
     shapes = sum(values.astype(np.uint64) << np.uint64(at) for at, values in enumerate(kinds.values()))
-    pairs = np.arange(count)
+    pairs, shapes = np.arange(count), mixed(mixed(shapes))  # mixed once, shape 2 of column 3 would be shape 3 of 2
     averaged = kinds | {
         "fit": _fits(own),
         "cosine": own["letters_cosine"],
@@ -116,8 +116,8 @@ def _habits(found: Differences, scored: Scored, columns: Array, texts: Array) ->
         sums[name] = (every - mine)[owners]
     others = sums.pop("size") + 1
     features |= {f"column_{name}_share": values / others for name, values in sums.items()}
-    alike = of_others(pairs, mixed(shapes), np.ones(count), pairs, mixed(shapes))
-    linked = of_others(pairs, mixed(shapes), shares, pairs, mixed(shapes)) / CERTAIN
+    alike = of_others(pairs, shapes, np.ones(count), pairs, shapes)
+    linked = of_others(pairs, shapes, shares, pairs, shapes) / CERTAIN
     return features | {"same_kind_share": alike / others, "same_kind_linked": linked / (alike + 1)}
 
 

@@ -122,6 +122,11 @@ class Network:
             slopes += self._backward(self._forward(inputs * ((at + 0.5) / steps)), ones, to_inputs=True)["inputs"]
         return inputs * slopes / steps
 
+    def tempered(self, temperature: float) -> "Network":
+        """A copy whose logits are divided by the temperature."""
+        last = [f"{kind}{self.depth - 1}" for kind in ("weight", "bias")]
+        return Network(self.features, self.tensors | {name: self.tensors[name] / temperature for name in last})
+
     def fitted(self, examples: Examples, epochs: int, noise: Array, rate: float = 0.003, seed: int = 0) -> "Network":
         """A copy trained by AdamW on the cross-entropy of the right candidates, or of NIL where none is right.
 

@@ -30,7 +30,7 @@ from tabel_cli.tables.shard import Shard
 KIND = "builtin"
 ROUNDS = ("first", "second")
 _WEIGHTS = "networks.safetensors"
-_KEPT, _UNLIKELY = 12, 1e-3  # a round takes this many candidates, and none less likely than this
+_KEPT, _UNLIKELY = 12, 3e-4  # a round takes this many candidates, and none less likely than this
 Inputs = tuple[Lists, Callable[[int, int], Array]]  # candidates, and the features of a span of mentions
 _CHUNK = 128  # mentions whose features are in memory at once, on each thread
 

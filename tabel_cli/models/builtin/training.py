@@ -13,8 +13,9 @@ from tabel_cli.models.labelled import LabelledShard
 
 THRESHOLD = 0.4  # below a half, since a link at 0.45 is more often right than NIL is when rivals share the rest
 # Hidden layers, epochs and noise. Without much noise, the later networks learn their training columns by heart.
-_SHAPES = {"cell": ((48, 24), 3, 0.15), "first": ((96, 48), 4, 0.45), "second": ((256, 64), 8, 0.45)}
+_SHAPES = {"cell": ((48, 24), 5, 0.15), "first": ((96, 48), 6, 0.45), "second": ((256, 64), 8, 0.45)}
 _NAME_NOISE = 0.12  # how two names differ says nothing of their table, and must stay sharp
+_TEMPERATURE = 1.2  # on lists that they have not seen, the networks are too sure by this factor
 _NEGATIVES = 24  # the first network sees this many of the top candidates, and a quarter of the others
 
 
@@ -71,4 +72,5 @@ def fit(shards: Sequence[LabelledShard]) -> Ranker:
             found = Round(name, labelled.shard, labelled.index, one)
             inputs.append((found.candidates, found.features))
         networks[name] = fit_network(name, shards, inputs)
+    networks[ROUNDS[-1]] = networks[ROUNDS[-1]].tempered(_TEMPERATURE)
     return Ranker(networks, THRESHOLD, shards[0].index.embedding_digest)

@@ -103,6 +103,12 @@ def _with_other_kind(kb: pl.DataFrame, ours: list[Entity], others: _Maker, rando
     return both.with_columns(pl.Series(column, told, pl.String)).sample(fraction=1, shuffle=True, seed=0)
 
 
+def _aliases(entity: Entity, other: Entity, random: Random) -> list[str]:
+    """Its real ones, or a nickname that has nothing of its name."""
+    real = [alias.strip().title() for alias in (entity["aliases"] or [])[:3] if alias.strip()]
+    return real or [other["name"]] * (random.random() < 0.6)
+
+
 def _tasks(maker: _Maker, others: _Maker, random: Random) -> list[Task]:
     kinds = random.choice([_SIBLINGS, random.sample(_SIBLINGS, 1), random.sample(_SIBLINGS, 2)])
     pairs = [maker.pair(random.choice(kinds)) for _ in range(random.choice([4, 8, 12, 30]))]
@@ -115,6 +121,10 @@ def _tasks(maker: _Maker, others: _Maker, random: Random) -> list[Task]:
     guise = random.choice([*scripts.GUISES, scripts.han, scripts.han]) if random.random() < 0.15 else str
     rows = [[one["id"], guise(one["name"]), *map(one["values"].get, keys)] for one in listed.values()]
     kb, found = pl.DataFrame(rows, ["id", "name", *keys], orient="row"), []
+    aliases: dict[str, list[str]] = {}
+    if guise is str and len(listed) < 100 and random.random() < 0.2:
+        aliases = {one["id"]: _aliases(one, others.entity(), random) for one in listed.values()}
+        kb = kb.with_columns(aliases=pl.Series(list(aliases.values()), dtype=pl.List(pl.String)))
     if guise is str and not maker.style and random.random() < 0.3:
         kb = _with_other_kind(kb, list(listed.values()), others, random)
     for _ in range(_TABLES):
@@ -129,6 +139,8 @@ def _tasks(maker: _Maker, others: _Maker, random: Random) -> list[Task]:
         ):
             entity, other = random.choice(list(listed.values())), maker.styled()
             name, right = maker.variant(entity, changes) if kind == "variant" else entity["name"], entity["id"]
+            if aliases.get(entity["id"]) and kind == "same" and random.random() < 0.6:
+                name = random.choice(aliases[entity["id"]])
             if kind in ("sibling", "stranger"):
                 entity, name, right = other, random.choice(pairs)[1] if kind == "sibling" else other["name"], None
             if kind == "kin" and " " in name and random.random() < 0.6:  # a twin
@@ -149,9 +161,26 @@ def _tasks(maker: _Maker, others: _Maker, random: Random) -> list[Task]:
     return found
 
 
+def _chain_tasks(maker: _Maker, random: Random) -> list[Task]:
+    """Many branches share a name, and only the row tells them apart. The list lacks some of them."""
+    keys = ["zip", *random.sample(["street", "town", "since"], random.choice([0, 0, 1, 2]))]
+    names = [maker.styled()["name"] for _ in range(random.choice([1, 1, 2, 4]))] * random.choice([15, 60, 300, 1000])
+    names += [maker.styled()["name"] for _ in range(random.choice([0, 0, 10, 100]))]
+    rows = [[f"e{at}", name, *map(maker.entity()["values"].get, keys)] for at, name in enumerate(names[-1500:])]
+    random.shuffle(rows)
+    cut, found = round(len(rows) * random.choice([1, 0.95, 0.8])), []
+    kb = pl.DataFrame(rows[:cut], ["id", "name", *keys], orient="row")
+    for _ in range(_TABLES // 2):
+        chosen = random.sample(range(len(rows)), min(random.choice([1, 3, 10, 40]), len(rows)))
+        headers = random.choice([keys, [f"field {at}" for at in range(len(keys))]])
+        table = pl.DataFrame([rows[at][1:] for at in chosen], [random.choice(HEADERS), *headers], orient="row")
+        found.append(Task(kb, table, [rows[at][:1] * (at < cut) for at in chosen]))
+    return found
+
+
 def tasks(groups: list[Pool], words: list[str], common: list[str], count: int, seed: int = 0) -> Iterator[list[Task]]:
     """Each list has several tables."""
     random, alike = Random(seed), siblings.look_alikes(common)
     for _ in range(count):
         maker, others = (_Maker(random.choice(groups), words, alike, random) for _ in range(2))
-        yield _tasks(maker, others, random)
+        yield _chain_tasks(maker, random) if random.random() < 0.06 else _tasks(maker, others, random)

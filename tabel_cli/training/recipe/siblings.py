@@ -88,6 +88,8 @@ def sibling(name: str, other: str, random: Random) -> str:
     code = "".join(random.choices(string.ascii_uppercase, k=random.choice([1, 2])))
     ways = [f"{name} {random.choice(_NEXT)}"] * 3 + [f"{name} {random.choice([*_EDITIONS, *[code] * 6])}"] * 2
     ways += [random.choice(_OPPOSITES).format(name)] * 2 + [random.choice(_PREFIXES) + name[0].lower() + name[1:]]
+    partners = random.choice([random.sample(string.ascii_uppercase, 2), [other.split()[0], ""]])
+    ways.append(f"{random.choice(['&', ' & ', ' and ']).join(partners).strip()} {name}")
     but = f"{random.choice(['excluding', 'without', 'ex', 'except', 'excl.'])} {name}"
     return random.choice([*ways, random.choice([f"{other} {but}", f"{other} ({but})", f"{other}, {but}"])])
 
