@@ -1,3 +1,4 @@
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,10 @@ def test_decisions_are_no_predictions(tabel):
 
 
 def test_cells_that_the_model_was_trained_on_are_counted_and_named(tabel, web):
-    write_lines("some.jsonl", web[:6])
+    some = deepcopy(web[:6])
+    for row in (row for table in some[1:] for row in table["tableData"]):
+        row[0]["surfaceLinks"][0]["target"]["title"] = "Unlisted"  # so that there is something to learn
+    write_lines("some.jsonl", some)
     tabel("ingest", "some.jsonl", "--kb", "kb.parquet")
     tabel("train", "builtin", "--out", "model")
     tabel("link", "tables.jsonl", "--model", "model")

@@ -6,7 +6,7 @@ import polars as pl
 from tabel_cli import text
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array, Lists
-from tabel_cli.models.builtin.ceilings import is_in_doubt
+from tabel_cli.models.builtin.ceilings import is_near_miss
 from tabel_cli.models.builtin.differences import Compared
 from tabel_cli.models.protocols import Scored
 from tabel_cli.papers import markup, wording
@@ -143,8 +143,7 @@ def by_names(features: pl.DataFrame, scored: Scored) -> Scored:
     scores = np.where(is_other, _OVERRULED * scores, scores)
 
     def difference(name: str) -> Array:
-        """A paper's row has no attributes to contradict an entity."""
-        return np.zeros(len(features)) if name == "attribute_net" else features[f"name_differs_{name}"].to_numpy()
+        return features[f"name_differs_{name}"].to_numpy()
 
-    is_doubtful = is_in_doubt(difference) & ((rank == 0) | (difference("mention_extra_sign") > 0)) & (is_dated == 0)
+    is_doubtful = is_near_miss(difference) & ((rank == 0) | (difference("mention_extra_sign") > 0)) & (is_dated == 0)
     return Scored(lists, np.where(is_doubtful, scores.clip(max=_CEILING), scores).astype(np.float32))
