@@ -70,7 +70,11 @@ def _is_linked() -> pl.Expr:
 def _shared(cells: pl.DataFrame, judged: pl.DataFrame) -> pl.DataFrame:
     """For each column, the share of its texts that a linked column has, as sellers are buyers too."""
     texts = cells.unique([*_COLUMN, "text"]).join(judged.select(*_COLUMN, "is_linked"), on=_COLUMN)
-    return texts.with_columns(shared=pl.any("is_linked").over("table", "text")).group_by(_COLUMN).agg(pl.mean("shared"))
+    return (
+        texts.with_columns(shared=pl.col("is_linked").any().over("table", "text"))
+        .group_by(_COLUMN)
+        .agg(pl.mean("shared"))
+    )
 
 
 def without_placeholders(cells: pl.DataFrame, index: Index | None) -> pl.DataFrame:
