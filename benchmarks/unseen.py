@@ -6,6 +6,7 @@ import peers
 import polars as pl
 
 GROUPS = {"lists": "lists/report", "names": "names/report", "records": "records"}
+ADAPTED = ["records/amazon-google", *(f"lists/report/{name}" for name in ("occupations-de", "dblp-scholar", "mammals"))]
 SPLIT_NAMES = "febrl-split"  # the same people as febrl-joined
 
 
@@ -52,12 +53,31 @@ def columns(arguments):
     yield {"set": "columns, with no column named", **figures(cells), "seconds": seconds}
 
 
+def adapted(arguments):
+    """The decisions are 60 of the 180 most doubtful texts that occur once. The other cells are scored."""
+    decisions, model = arguments.work / "decisions.csv", arguments.work / "adapted"
+    for folder in (arguments.data / name for name in ADAPTED):
+        column = pl.read_csv(folder / "gold.csv", n_rows=1)["col"][0]
+        job = folder / "table.csv", folder / "kb.csv", folder / "gold.csv", "--column", column
+        before, _ = linked(arguments, *job)
+        once = before.drop_nulls("mention").unique("mention", keep="none", maintain_order=True)
+        decided = once.sort((pl.col("score") - 0.5).abs()).head(180).sample(60, seed=0)
+        decided.select("mention", entity_id=pl.col("gold").str.split(" ").list.first()).write_csv(decisions)
+        data.tabel(
+            "train", "builtin", "--decisions", decisions, "-o", data.fresh(model), "-w", arguments.work / "unseen"
+        )
+        runs = {"link_f1 before": before, "after": linked(arguments, *job, "--model", model)[0]}
+        others = {name: cells.join(decided, on="row", how="anti") for name, cells in runs.items()}
+        yield {"set": folder.name} | {name: figures(cells)["link_f1"] for name, cells in others.items()}
+
+
 def main():
     parser = data.parser(__doc__)
-    parser.add_argument("--only", choices=[*GROUPS, "columns"])
+    others = {"columns": columns, "adapted": adapted}
+    parser.add_argument("--only", choices=[*GROUPS, *others])
     arguments = parser.parse_args()
-    for group in [arguments.only] if arguments.only else [*GROUPS, "columns"]:
-        rows = pl.DataFrame(columns(arguments) if group == "columns" else lists(arguments, group))
+    for group in [arguments.only] if arguments.only else [*GROUPS, *others]:
+        rows = pl.DataFrame(others[group](arguments) if group in others else lists(arguments, group))
         if len(rows) > 1:
             rows = rows.vstack(rows.mean().with_columns(set=pl.lit("mean")))
         data.show(f"unseen {group}", rows.with_columns(pl.exclude("set").round(1)).to_dicts(), arguments.work)

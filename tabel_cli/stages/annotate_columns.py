@@ -3,6 +3,7 @@
 A shard stores votes, so that the parts of a long table add up. `column_types` and `column_relations` count them.
 """
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,8 +12,8 @@ import polars as pl
 
 from tabel_cli.kb.classes import ClassTree
 from tabel_cli.kb.index import Index, type_codes
-from tabel_cli.models.builtin.agreement import PARTLY
-from tabel_cli.models.builtin.attributes import RowModel
+from tabel_cli.models.builtin.agreement import NEAR, PARTLY
+from tabel_cli.models.builtin.attributes import RowModel, columns_and_attributes
 from tabel_cli.models.protocols import Scored
 from tabel_cli.stages.decide import runners_up
 from tabel_cli.stages.link_rows_cols import LinkRowsCols
@@ -21,6 +22,7 @@ from tabel_cli.tables.readers.column_files import COLUMN, PAIR
 from tabel_cli.tables.shard import Shard
 
 _FEWEST_VOTES = 0.3
+_OUTNAMED = 0.5  # the weight of a property whose name fits the header less than another's does
 
 
 class AnnotateColumns(Stage):
@@ -62,14 +64,25 @@ def _type_votes(shard: Shard, setup: Setup, scored: Scored) -> pl.DataFrame:
     return pl.concat([totals, votes.sort(*COLUMN, "label")], how="diagonal").with_columns(subject_col=None)
 
 
+def _words(name: str) -> set[str]:
+    return {word[:5].lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", name)}
+
+
 def _property_votes(shard: Shard, index: Index, scored: Scored) -> pl.DataFrame:
     """The likely links whose value agrees with the cell, of those where both are filled."""
-    rows = []
+    rows, headers, tables = [], shard.tables["headers"].to_list(), shard.mentions["table"]
     for column in RowModel(shard, index, scored).columns:
         subject = shard.mentions.select(COLUMN).row(int(column.mentions[0]))
-        for (col, attribute), counts in zip(column.attributes, column.counts, strict=True):
-            rows.append((*subject, col, index.attributes[attribute], counts[PARTLY:].sum(), counts.sum()))
-    return pl.DataFrame(rows, AnnotateColumns.schema, orient="row")
+        own = dict(enumerate(map(_words, headers[tables[int(column.mentions[0])]])))
+        held = {col for col, _ in column.attributes}
+        for (col, attribute), counts in zip(columns_and_attributes(column.tried), column.tried_counts, strict=True):
+            name, header = index.attributes[attribute], own.get(col, set())
+            fit = len(header & _words(name)) / max(len(header | _words(name)), 1)
+            if col in held or fit:
+                rows.append((*subject, col, name, counts[NEAR:].sum() + counts[PARTLY] / 2, counts.sum(), fit))
+    found = pl.DataFrame(rows, {**AnnotateColumns.schema, "fit": pl.Float64}, orient="row")
+    best = pl.col("fit").filter(pl.col("votes") >= _FEWEST_VOTES).max().over(PAIR)
+    return found.with_columns(pl.col("votes") * pl.when(pl.col("fit") < best).then(_OUTNAMED).otherwise(1))
 
 
 def _added_up(votes: Iterable[pl.DataFrame]) -> pl.DataFrame:

@@ -84,3 +84,11 @@ def test_the_stage_resumes_and_speaks_semtab(tabel):
     assert Path("answers.csv").read_text() == "u,0,1,country\n"
     assert "is an input" in tabel.error("export", "cta.csv", "--layout", "semtab-cta", "--column-targets", "cta.csv")
     assert "cta.csv line 1: not a line of" in tabel.error("evaluate", "--cpa", "cta.csv")
+
+
+@pytest.mark.parametrize(("header", "attribute"), [("Country", "country"), ("Ruling state", "rulingState")])
+def test_the_header_tells_attributes_with_the_same_values_apart(header, attribute):
+    lands = [land for _, land in TOWNS.values()]
+    kb = pl.DataFrame({"id": list(TOWNS), "name": list(TOWNS), "country": lands, "rulingState": lands})
+    table = pl.DataFrame({"place": list(TOWNS), f"{header} today": lands})
+    assert tabel_cli.link(table, kb, layout="column-relations", columns="place")["property"].to_list() == [attribute]

@@ -143,11 +143,17 @@ class Column(NamedTuple):
     chances: Array
     own_levels: Array  # (fields, mentions): each mention's part in the counts, which is no evidence for itself
     own_counts: Array
+    tried: Array  # all the pairs of fields that agree at times, of which `fields` are the most telling
+    tried_counts: Array
 
     @property
     def attributes(self) -> list[tuple[int, int]]:
         """Each column of the table that holds one, with that attribute."""
-        return [(pair >> 33, (pair & 0xFFFFFFFF) >> 1) for pair in self.fields.tolist()]
+        return columns_and_attributes(self.fields)
+
+
+def columns_and_attributes(fields: Array) -> list[tuple[int, int]]:
+    return [(pair >> 33, (pair & 0xFFFFFFFF) >> 1) for pair in fields.tolist()]
 
 
 def _code_fields(row: Values, kb: KBAttributes, mentions: Array, scored: Scored) -> Array:
@@ -236,9 +242,8 @@ def _learn(row: Values, kb: KBAttributes, mentions: Array, scored: Scored, texts
     if len(surveyed) < len(lists.items):
         translations = compared(np.flatnonzero(likely.scores > 0.5), fields[tried[kept]])[1]
     places = tried[kept]
-    return Column(
-        mentions, fields[places], translations, counts[places], chances[kept], own_levels[places], own_counts[places]
-    )
+    learnt = translations, counts[places], chances[kept], own_levels[places], own_counts[places]
+    return Column(mentions, fields[places], *learnt, fields[tried], counts[tried])
 
 
 class Evidence(NamedTuple):
