@@ -14,6 +14,7 @@ DIFFERENT, SLIGHT, PARTLY, NEAR, SAME = range(5)
 LEVELS = 5
 Value = Any  # a record of the type `VALUE`
 _PLAIN = PLAIN.dimension
+_FEW = 30
 
 
 def levels_of(cells: Values, left: Array, kb: KBAttributes, right: Array) -> Array:
@@ -27,7 +28,8 @@ def levels_of(cells: Values, left: Array, kb: KBAttributes, right: Array) -> Arr
         records = frozen(values.records[used], values.records.dtype)
         sides += [frozen(places, np.int64), records, names, frozen(rarity.clip(0.05), np.float32)]
     levels = np.zeros(len(distinct), np.int8)
-    spread(lambda *span: _levels(*span, *sides, kb.quantiles, levels, *letter_scratch()), len(levels), grain=4096)
+    sides += [kb.quantiles, frozen(kb.filled, np.float64)]
+    spread(lambda *span: _levels(*span, *sides, levels, *letter_scratch()), len(levels), grain=4096)
     return levels[order]
 
 
@@ -59,7 +61,7 @@ def _rank(amount: float, quantiles: Array) -> float:
 
 
 @step
-def _of_amounts(ours: Value, size: float, theirs: Value, quantiles: Array) -> int:
+def _of_amounts(ours: Value, size: float, theirs: Value, quantiles: Array, count: float) -> int:
     """Nearness is the share of the KB that lies between the two, which suits prices and coordinates alike."""
     a, b = ours.amount * size, theirs.amount * theirs.size
     gap = abs(a - b) / max(abs(a), abs(b), 1e-300)
@@ -67,7 +69,8 @@ def _of_amounts(ours: Value, size: float, theirs: Value, quantiles: Array) -> in
         return SAME
     if gap < 0.05 and abs(a - b) <= 0.51 * max(ours.step * size, theirs.step * theirs.size):
         return NEAR  # one is the other, rounded
-    between = abs(_rank(a, quantiles) - _rank(b, quantiles))
+    # Among a few amounts, none may lie between two that are far apart.
+    between = max(abs(_rank(a, quantiles) - _rank(b, quantiles)), min(gap, 1 / count) * (count < _FEW))
     return NEAR if between < 0.003 else PARTLY if between < 0.02 else SLIGHT * (between < 0.1 or gap < 0.06)
 
 
@@ -99,6 +102,7 @@ def _levels(
     right: Names,
     right_rarity: Array,
     quantiles: Array,
+    filled: Array,
     out: Array,
     spelt: Array,
     bits: Array,
@@ -126,7 +130,7 @@ def _levels(
             is_bare = (ours.dimension == _PLAIN) != (theirs.dimension == _PLAIN)
             for turn in range(2 if is_bare else int(ours.dimension == theirs.dimension)):
                 size = theirs.size if turn else ours.size
-                level = max(level, _of_amounts(ours, size, theirs, quantiles[theirs.field]))
+                level = max(level, _of_amounts(ours, size, theirs, quantiles[theirs.field], filled[theirs.field]))
             is_code = ours.dimension == theirs.dimension == _PLAIN and min(ours.step, theirs.step) >= 1
             if is_code and level == NEAR and max(ours.step, theirs.step) < 100:
                 level = PARTLY  # neighbouring codes, as often as not

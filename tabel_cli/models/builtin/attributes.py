@@ -311,6 +311,8 @@ class RowModel:
         is_specific = (levels == SAME) & ((row.records["low"][found.cells] > 0) == (value["low"] > 0))
         weights = np.zeros((len(column.fields), len(owners)), np.float32)
         odds = np.log(m / np.where(is_specific, specific, column.chances[which, levels]))
+        count = len(kb.values.held.starts) - 1
+        odds[is_specific & (value["holders"] == count) & (count > 1)] = 0  # as all have it
         weights[which, found.pairs] = np.where(levels >= NEAR, odds.clip(0), odds).clip(-_STRONGEST, _STRONGEST)
         counted = (np.bincount(found.pairs, kept, len(owners)) for kept in (None, levels == SAME, levels == DIFFERENT))
         ups, downs = weights.clip(0), -weights.clip(None, 0)
