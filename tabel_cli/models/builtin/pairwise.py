@@ -21,6 +21,9 @@ def _columns(pattern: str) -> Array:
 
 
 _RIVALRY = _columns(r".*_behind(_all)?|best_rival|behind_other_mentions|chosen_by_others")
+# That many rows have the very same name makes none of them a less likely duplicate.
+_CROWD = _columns(r"rivals_.*|close_rivals")
+_CLEAR, _SAME_NAME = map(TABLE_FEATURES.index, ("clear_choices", "same_reading"))
 _LEADS = _columns(r".*_lead")
 # Two entries that differ by a word pass for two entities, which is no evidence where the rest of their rows agree.
 _SIBLINGS = _columns(r".*_(added|swapped)_in_kb|(form_extra|near)_siblings")
@@ -43,6 +46,8 @@ def pair_scores(model: Ranker, shard: Shard, index: Index) -> Scored:
         features = inputs.features(first, last)
         features[:, _RIVALRY] = 0
         features[:, _LEADS] = features[:, _LEADS].clip(0)
+        same = features[:, _SAME_NAME] > 0
+        features[np.ix_(same, _CROWD)], features[same, _CLEAR] = 0, features[same, _CLEAR].clip(0.5)
         agrees = features[:, _NET] > _AGREES
         features[np.ix_(agrees, _SIBLINGS)] = 0
         found = network.logits(features, columns_for(network))

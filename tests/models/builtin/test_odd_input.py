@@ -37,10 +37,9 @@ def test_every_score_is_a_probability(kb):
         links = linker.link(pl.DataFrame(table), columns=["name"])
         assert len(links)
         assert links["score"].is_between(0, 1).all()
-        assert links.filter(mention="Paris")["entity_name"].to_list() in (
-            [],
-            ["Paris" if "Paris" in KBS[kb][0] else None],
-        )
+        for best, link in links.filter(mention="Paris").select("best_id", "entity_id").rows():
+            # Its row may contradict it, so it need not be linked.
+            assert KBS[kb][0][int(best)] == "Paris" if "Paris" in KBS[kb][0] else link is None
     for text in ("", "!!!", "the", "qqq"):
         assert linker.match(text, {"value": "5"})["score"].is_between(0, 1).all()
 
