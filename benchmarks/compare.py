@@ -86,17 +86,34 @@ def plot(rows, mentions, out):
     figure.savefig(out)
 
 
+def link(arguments):
+    """The median of three runs."""
+    work = arguments.work
+    job = "link", data.tables_of(arguments, SET), "--kb", work / "wiki-index", "--out", work / "links.csv"
+    return sorted((data.tabel(*job, "-w", data.fresh(work / SET)) for _ in range(3)), key=lambda run: run[1])[1]
+
+
+def quick(arguments):
+    labelled = labelled_of(documents_in(data.tables_of(arguments, SET)), data.wiki_index(arguments))
+    _, seconds, peak = link(arguments)
+    yield {"system": "tabel link", "seconds": round(seconds, 1), "peak GB": round(peak, 2)}
+    kb = pl.read_parquet(arguments.data / "wiki" / "kb" / "*.parquet")
+    seconds = peers.rapidfuzz_scan(kb, labelled.shard.mentions["mention"].unique().to_list())[1]
+    yield {"system": "rapidfuzz", "seconds": round(seconds, 1)}
+
+
 def main():
-    arguments = data.parser(__doc__).parse_args()
+    parser = data.parser(__doc__)
+    parser.add_argument("--quick", action="store_true", help="only time link and rapidfuzz")
+    arguments = parser.parse_args()
+    if arguments.quick:
+        data.show("link and rapidfuzz", list(quick(arguments)), arguments.work)
+        return
     work, index, tables = arguments.work, arguments.work / "wiki-index", data.tables_of(arguments, SET)
     runs = {
         "index": data.tabel("index", arguments.data / "wiki" / "kb", "--out", data.fresh(index), "-w", work / "index")
     }
-    links = (
-        data.tabel("link", tables, "--kb", index, "--out", work / "links.csv", "-w", data.fresh(work / SET))
-        for _ in range(3)
-    )
-    runs["link"] = sorted(links, key=lambda run: run[1])[1]
+    runs["link"] = link(arguments)
     runs["--help"] = data.tabel("--help")
     costs = [
         {"command": name, "seconds": round(seconds, 2), "peak GB": round(peak, 2)}
