@@ -5,7 +5,7 @@ import lists
 import polars as pl
 
 import tabel_cli
-from tabel_cli.output.workbook import write_workbook
+from tabel_cli.output.workbook import NewSheet, write_workbook
 
 SIZES = {"10 rows": 10, "30,000 rows": 30_000}
 
@@ -14,7 +14,7 @@ def write(frame, path):
     plain = frame.select(pl.all().str.replace_all(r"[<&|\\]", " ")).iter_rows()
     match path.suffix:
         case ".xlsx":
-            write_workbook(path, [("one", [frame.columns, *frame.iter_rows()])])
+            write_workbook(path, [NewSheet("one", [frame.columns, *frame.iter_rows()])])
         case ".html":
             path.write_text("<table>" + "".join("<tr><td>" + "<td>".join(row) for row in [frame.columns, *plain]))
         case ".md":
