@@ -11,7 +11,7 @@ import numpy as np
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Array
 from tabel_cli.models.builtin.features import TABLE_FEATURES
-from tabel_cli.models.builtin.ranker import ROUNDS, Ranker, Round, columns_for, in_chunks, score
+from tabel_cli.models.builtin.ranker import ROUNDS, Ranker, columns_for, in_chunks
 from tabel_cli.models.protocols import Scored
 from tabel_cli.tables.shard import Shard
 
@@ -35,11 +35,7 @@ _CONTRADICTED = -1  # the highest logit of a pair whose rows mostly differ
 
 
 def pair_scores(model: Ranker, shard: Shard, index: Index) -> Scored:
-    scored = shard.output("disambiguate")
-    for name in ROUNDS[:-1]:
-        inputs = Round(name, shard, index, scored)
-        scored = score(model.networks[name], inputs.candidates, inputs.features)
-    inputs, network = Round(ROUNDS[-1], shard, index, scored), model.networks[ROUNDS[-1]]
+    inputs, network = model.last_round(shard, index, shard.output("disambiguate")), model.networks[ROUNDS[-1]]
     starts, logits = inputs.candidates.starts, np.zeros(len(inputs.candidates.items), np.float32)
 
     def work(first: int, last: int) -> None:

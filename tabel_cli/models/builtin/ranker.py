@@ -110,20 +110,25 @@ class Ranker:
         check_embedding(self.embedding, index)
         return score(self.networks["cell"], *cell_inputs(shard, index, shard.output("retrieve")))
 
-    def rounds(self, shard: Shard, index: Index, scored: Scored) -> tuple[Round, Scored]:
-        """From the scores for each cell alone: the last round's inputs, and its scores."""
+    def last_round(self, shard: Shard, index: Index, scored: Scored) -> Round:
+        """From the scores for each cell alone, the last round's inputs."""
         check_embedding(self.embedding, index)
-        for name in ROUNDS:
+        for name in ROUNDS[:-1]:
             inputs = Round(name, shard, index, scored)
             scored = score(self.networks[name], inputs.candidates, inputs.features)
-        return inputs, scored
+        return Round(ROUNDS[-1], shard, index, scored)
+
+    def rounds(self, shard: Shard, index: Index, scored: Scored) -> tuple[Round, Scored]:
+        """From the scores for each cell alone: the last round's inputs, and its scores."""
+        inputs = self.last_round(shard, index, scored)
+        return inputs, score(self.networks[ROUNDS[-1]], inputs.candidates, inputs.features)
 
     def link(self, shard: Shard, index: Index) -> Scored:
         inputs, (candidates, scores) = self.rounds(shard, index, shard.output("disambiguate"))
         return Scored(candidates, np.where(is_in_doubt(inputs.named), scores.clip(None, CEILING), scores))
 
     def explain(self, shard: Shard, index: Index, mentions: Array) -> pl.DataFrame:
-        inputs, _ = self.rounds(shard, index, shard.output("disambiguate"))
+        inputs = self.last_round(shard, index, shard.output("disambiguate"))
         network, lists = self.networks[ROUNDS[-1]], inputs.candidates
         pairs = lists.places(mentions)
         features = inputs.features(0, len(lists.lengths))[pairs.items][:, columns_for(network)]

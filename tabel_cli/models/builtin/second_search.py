@@ -5,6 +5,7 @@ import polars as pl
 
 from tabel_cli.kb.index import Index
 from tabel_cli.kernels import Lists
+from tabel_cli.models.builtin.wider_search import merged
 from tabel_cli.models.protocols import Scored
 from tabel_cli.retrieval import lexical
 from tabel_cli.retrieval.queries import Queries, mean_directions
@@ -47,12 +48,4 @@ def widened(queries: Queries, index: Index, scored: Scored) -> Scored:
     is_plain[mention[omitted["link"].to_numpy()]] = False
     unsettled = lists.reduce(np.maximum, scored.scores) < _SETTLED
     wanted = (unsettled | (is_plain & has_pattern[queries.column])) & (sizes[queries.column] >= 2)
-    found = lexical.candidates(guided, index, _FOUND, wanted, _WEIGHTS)
-
-    old = pl.DataFrame({"mention": lists.owners, "entity": lists.items, "score": scored.scores})
-    new = pl.DataFrame(
-        {"mention": found.owners, "entity": found.items, "score": np.zeros(len(found.items), np.float32)}
-    )
-    both = pl.concat([old, new]).unique(["mention", "entity"], keep="first", maintain_order=True)
-    both = both.sort("mention", maintain_order=True)
-    return Scored(Lists.grouped(both["mention"], both["entity"], len(lists.lengths)), both["score"].to_numpy())
+    return merged(scored, lexical.candidates(guided, index, _FOUND, wanted, _WEIGHTS))
